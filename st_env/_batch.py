@@ -1,0 +1,129 @@
+"""Many games at once, with moves as action numbers."""
+
+import functools
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ._core import layout as L
+from ._core import loops
+from ._game import Game
+from ._input import generators, whole_number
+from ._refusal import refusal
+from ._rules import RulesLike, tables
+from ._rules import rules as make_rules
+from .errors import IllegalMove
+
+T = TypeVar("T")
+
+MAX_BATCH = 1 << 22
+MAX_THREADS = 256
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool for each process: a forked child inherits no running threads."""
+    return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="st_env")
+
+
+class Batch:
+    """`size` games that move in step. A game that ends is dealt anew within the same step.
+
+    Every array that comes out is new, so a later step never alters it. Each game has its own
+    generator: its course depends on the seed and its place, never on `size` or `threads`.
+    """
+
+    def __init__(
+        self, rules: RulesLike = "st1", size: int = 4096, seed: int | None = None, *, threads: int = 1
+    ) -> None:
+        self.rules = make_rules(rules)
+        self.size = whole_number(size, "size", 1, MAX_BATCH)
+        threads = min(whole_number(threads, "threads", 1, MAX_THREADS), self.size)
+        self._parts = [
+            slice(self.size * i // threads, self.size * (i + 1) // threads) for i in range(threads)
+        ]
+        self._record = tables(self.rules).record
+        self._num_actions = self.rules.num_actions
+        self._states = np.zeros(self.size, L.STATE)
+        self._states["rng"] = generators(seed, self.size)
+        self._choices = generators(seed, self.size, 1)
+        self._mask: np.ndarray | None = None
+        loops.start_games(self._record, self._states, False)
+
+    def __len__(self) -> int:
+        return self.size
+
+    def _each_part(self, work: Callable[[slice], T]) -> list[T]:
+        others = [_pool(os.getpid()).submit(work, part) for part in self._parts[1:]]
+        return [work(self._parts[0]), *(other.result() for other in others)]
+
+    @property
+    def player(self) -> np.ndarray:
+        """int8 [size]: who is to move."""
+        return self._states["player"].astype(np.int8)
+
+    @property
+    def mask(self) -> np.ndarray:
+        """int8 [size, num_actions]: 1 at each legal action."""
+        if self._mask is None:
+            mask = np.empty((self.size, self._num_actions), np.int8)
+            self._each_part(lambda part: loops.write_masks(self._states[part], mask[part]))
+            self._mask = mask
+        return self._mask
+
+    def observe(self) -> np.ndarray:
+        """int8 [size, observation size]: what the player to move may know."""
+        out = np.empty((self.size, tables(self.rules).observation_size), np.int8)
+        self._each_part(
+            lambda part: loops.write_observations(self._record, self._states[part], L.NONE, out[part])
+        )
+        return out
+
+    def random_actions(self) -> np.ndarray:
+        """int64 [size]: one uniformly chosen legal action for each game. Deals are not affected."""
+        out = np.empty(self.size, np.int64)
+        self._each_part(lambda part: loops.random_actions(self._states[part], self._choices[part], out[part]))
+        return out
+
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Make one move in every game; if any is illegal, raise `IllegalMove` and make none.
+
+        Returns rewards, float32 [size, 2] by player, and done, bool [size], of the games that moved.
+        """
+        actions = self._legal(actions)
+        rewards, done = np.empty((self.size, 2), np.float32), np.empty(self.size, np.bool_)
+        self._mask = None
+        self._each_part(
+            lambda part: loops.step_games(
+                self._record, self._states[part], actions[part], rewards[part], done[part], True
+            )
+        )
+        return rewards, done
+
+    def game(self, index: int) -> Game:
+        """An independent copy of one game as it stands."""
+        index = whole_number(index, "a game's index", 0, self.size - 1)
+        return Game._from_states(self.rules, self._states[index : index + 1].copy())
+
+    def _legal(self, actions: Any) -> np.ndarray:
+        wanted = f"actions must be {self.size} integers, one for each game"
+        try:
+            given = np.asarray(actions)
+        except (ValueError, TypeError) as error:
+            raise IllegalMove(f"{wanted}: {error}") from None
+        if given.shape != (self.size,) or given.dtype.kind not in "iu":
+            raise IllegalMove(f"{wanted}; got shape {given.shape} of {given.dtype}")
+        numbers = given.astype(np.int64)
+        faults = self._each_part(lambda part: loops.first_illegal(self._states[part], numbers[part]))
+        for part, fault in zip(self._parts, faults, strict=True):
+            if fault != L.NONE:
+                i = part.start + fault
+                if not 0 <= numbers[i] < self._num_actions:
+                    raise IllegalMove(
+                        f"game {i}: actions run from 0 to {self._num_actions - 1}, not {given[i]}"
+                    )
+                raise IllegalMove(f"game {i}: {refusal(self.rules, self._states[i], int(numbers[i]))}")
+        return numbers

@@ -1,0 +1,88 @@
+"""The one place where hidden cards are removed, and its inverse, which deals them anew."""
+
+from .bits import bit, mix, nth, popcount
+from .jit import inner
+from .layout import CARD_IDS, FIRST_TACTIC, MAIN, NONE, TACTIC, Rules, State
+from .legal import list_actions
+from .table import roll
+
+
+@inner
+def conceal(r: Rules, s: State, viewer: int) -> None:
+    """Turn a copy of a game into what one player may know of it."""
+    other = 1 - viewer
+    s.viewer = viewer
+    s.rng = 0
+    s.hidden[MAIN] = s.hidden[TACTIC] = 0
+    for kind in range(2):
+        unknown = s.hand[other, kind] & ~s.known[viewer, kind]
+        s.hidden[MAIN if r.shared_deck else kind] += popcount(unknown)
+        s.hand[other, kind] &= ~unknown
+        s.known[other, kind] = 0
+    if s.known[viewer, MAIN] | s.known[viewer, TACTIC]:
+        for deck in range(2):
+            for i in range(CARD_IDS):
+                card = s.deck[deck, i]
+                if i >= s.deck_size[deck] or not s.known[viewer, card >> 6] & bit(card):
+                    s.deck[deck, i] = NONE
+    else:
+        for deck in range(2):
+            for i in range(CARD_IDS):
+                s.deck[deck, i] = NONE
+    # Even a stale entry of the list of actions can name a card in the other hand.
+    if viewer != s.player:
+        s.groups = 0
+        s.moves = 0
+    groups = s.groups
+    for group in range(len(s.group_start)):
+        s.group_start[group] = s.group_start[group] if group < groups else 0
+        s.group_bits[group] = s.group_bits[group] if group < groups else 0
+
+
+@inner
+def unplaced(r: Rules, view: State, kind: int) -> int:
+    """The main or the tactic cards that the viewer cannot place."""
+    viewer = view.viewer
+    return r.cards[kind] & ~(view.seen[kind] | view.hand[viewer, kind] | view.known[viewer, kind])
+
+
+@inner
+def imagine(r: Rules, s: State, seed: int) -> None:
+    """Turn a copy of a view into a whole game, with the hidden cards dealt uniformly at random."""
+    s.rng = seed
+    other = 1 - s.viewer
+    for deck in range(2):
+        main = unplaced(r, s, MAIN) if deck == MAIN else 0
+        tactic = unplaced(r, s, TACTIC) if deck == (MAIN if r.shared_deck else TACTIC) else 0
+        for i in range(-s.hidden[deck], s.deck_size[deck]):
+            if i >= 0 and s.deck[deck, i] != NONE:
+                continue
+            n = roll(s, popcount(main) + popcount(tactic))
+            if n < popcount(main):
+                card = nth(main, n)
+                main &= ~bit(card)
+            else:
+                card = FIRST_TACTIC + nth(tactic, n - popcount(main))
+                tactic &= ~bit(card)
+            if i < 0:
+                s.hand[other, card >> 6] |= bit(card)
+            else:
+                s.deck[deck, i] = card
+        s.hidden[deck] = 0
+    s.viewer = NONE
+    list_actions(r, s)
+
+
+@inner
+def fingerprint(r: Rules, view: State, seed: int) -> int:
+    """Random bits that depend on a seed and a view alone, for agents that decide by chance."""
+    noise = mix(seed) ^ (view.phase + 8 * view.passes + 64 * view.draws + 256 * view.deck_size[MAIN])
+    for kind in range(2):
+        noise = mix(mix(noise) ^ view.hand[view.viewer, kind]) ^ view.discard[kind]
+    for lane in range(r.lanes):
+        cards = 0
+        for p in range(2):
+            for i in range(view.count[lane, p]):
+                cards = cards * 128 + view.side[lane, p, i] + 1
+        noise = mix(noise) ^ cards
+    return mix(noise ^ (view.owned[view.viewer] + 4096 * (view.picked + 1)))

@@ -1,0 +1,92 @@
+"""How kernels are compiled and cached."""
+
+import functools
+import hashlib
+import inspect
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args, get_origin
+
+import numba
+import numpy as np
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+config: Any = numba.config
+COMPILED = not config.DISABLE_JIT
+
+# Plain Python does arithmetic in a field's own width, so there every integer field is wide.
+I8: Any = np.int8 if COMPILED else np.int64
+I16: Any = np.int16 if COMPILED else np.int64
+
+_SCALARS = {int: numba.int64, float: numba.float32, bool: numba.boolean}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": True}
+
+
+def record(fields: list[Any]) -> np.dtype:
+    """A structured dtype whose fields read as attributes, compiled or not."""
+    return np.dtype((np.record, np.dtype(fields, align=True)))
+
+
+def _numba_type(annotation: Any) -> Any:
+    if get_origin(annotation) is Annotated:
+        kind = get_args(annotation)[1]
+        return numba.from_dtype(kind) if isinstance(kind, np.dtype) else kind
+    return _SCALARS[annotation]
+
+
+def inner(function: F) -> F:
+    """Compile a function that only kernels call: on first use, once, for its annotated types.
+
+    Left alone, numba compiles it again for every integer width and constant that it is called with.
+    """
+    if not COMPILED:
+        return function
+    dispatcher: Any = numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)  # type: ignore[call-overload]
+    resolve = dispatcher.get_call_template
+
+    def resolve_as_annotated(args: Any, keywords: Any) -> Any:
+        if not dispatcher.signatures:
+            parameters = inspect.signature(function).parameters.values()
+            dispatcher.compile(tuple(_numba_type(each.annotation) for each in parameters))
+            dispatcher.disable_compile()
+        return resolve(args, keywords)
+
+    dispatcher.get_call_template = resolve_as_annotated
+    return dispatcher
+
+
+@functools.cache
+def _cache_folder(sources: Path) -> str | None:
+    """A folder named after every source that kernels in `sources` can call; None if none is writable.
+
+    numba's own key covers a kernel's file but not its callees in other files.
+    """
+    digest = hashlib.sha256(f"{numba.__version__} {config.BOUNDSCHECK}".encode())
+    for path in sorted({*sources.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
+        digest.update(path.read_bytes())
+    try:
+        root = config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        folder = Path(root) / "schotten-totten-rl" / digest.hexdigest()[:16]
+        folder.mkdir(parents=True, exist_ok=True)
+    except (OSError, RuntimeError):
+        return None
+    return str(folder) if os.access(folder, os.W_OK) else None
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk where possible."""
+    if not COMPILED:
+        return function
+    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)  # type: ignore[call-overload]
+    folder = _cache_folder(Path(inspect.getfile(function)).parent)
+    if folder is not None:
+        previous, config.CACHE_DIR = config.CACHE_DIR, folder
+        try:
+            dispatcher.enable_caching()
+        except RuntimeError:
+            pass  # numba found nowhere to write: compile on every start.
+        finally:
+            config.CACHE_DIR = previous
+    return dispatcher
