@@ -1,0 +1,1 @@
+"""Compiled parts of the agents. They are handed views only, never a whole game."""

@@ -1,0 +1,73 @@
+"""Choosing among the legal moves of many views, which are listed one view after another."""
+
+import math
+
+from st_env._core.hidden import fingerprint
+from st_env._core.jit import kernel
+from st_env._core.layout import Array
+from st_env._core.legal import nth_action, random_action
+
+
+@kernel
+def view_noise(rules: Array, views: Array, seeds: Array, out: Array) -> None:
+    """out: int64 [B], overwritten with random bits that depend on each view and its seed alone."""
+    for i in range(len(views)):
+        out[i] = fingerprint(rules[0], views[i], seeds[i])
+
+
+@kernel
+def uniform_actions(views: Array, noise: Array, out: Array) -> None:
+    for i in range(len(views)):
+        out[i] = random_action(views[i], noise[i])
+
+
+@kernel
+def list_actions(views: Array, out: Array) -> None:
+    """out: int64 [N], overwritten."""
+    at = 0
+    for i in range(len(views)):
+        for n in range(views[i].moves):
+            out[at] = nth_action(views[i], n)
+            at += 1
+
+
+@kernel
+def best_rows(counts: Array, scores: Array, out: Array) -> None:
+    """out: int64 [B], overwritten with the row of each view's highest score."""
+    at = 0
+    for i in range(len(counts)):
+        out[i] = at
+        for row in range(at + 1, at + counts[i]):
+            if scores[row] > scores[out[i]]:
+                out[i] = row
+        at += counts[i]
+
+
+@kernel
+def softmax_rows(counts: Array, logits: Array, out: Array) -> None:
+    """out: float32 [N], overwritten with probabilities that sum to 1 for each view."""
+    at = 0
+    for count in counts:
+        most, total = logits[at], 0.0
+        for row in range(at, at + count):
+            most = max(most, logits[row])
+        for row in range(at, at + count):
+            out[row] = math.exp(logits[row] - most)
+            total += out[row]
+        for row in range(at, at + count):
+            out[row] /= total
+        at += count
+
+
+@kernel
+def sample_rows(counts: Array, probabilities: Array, uniform: Array, out: Array) -> None:
+    """out: int64 [B], overwritten with a row for each view. A row of probability 0 is never drawn."""
+    at = 0
+    for i in range(len(counts)):
+        rest = uniform[i]
+        out[i] = at
+        for row in range(at, at + counts[i]):
+            if probabilities[row] > 0 and rest >= 0:
+                out[i] = row
+                rest -= probabilities[row]
+        at += counts[i]

@@ -1,0 +1,321 @@
+"""A row of features for each legal move, from trying it on a copy of the view, and the odds bot's score."""
+
+from numpy import float32
+
+from st_env._core.bits import bit, lowest, popcount, without_lowest
+from st_env._core.effects import partners, picks, play_on_lane, resolve, targets
+from st_env._core.formations import claimable
+from st_env._core.jit import inner
+from st_env._core.layout import (
+    ACT,
+    ATTACKER,
+    CLAIM,
+    COLOUR_RUN,
+    DESERT,
+    DISCARD,
+    DRAW,
+    EXCHANGE,
+    FIRST_TACTIC,
+    FOG,
+    MAIN,
+    NONE,
+    OIL,
+    PICK,
+    PICKING,
+    PLACE,
+    PUTTING_BACK,
+    RECRUIT,
+    REDEPLOY,
+    RETREAT,
+    RUN,
+    SAME,
+    SHIELD,
+    SUPPORT,
+    TACTIC,
+    TARGETING,
+    VERBS,
+    Rules,
+    State,
+)
+from st_env._core.table import clear_side, find, open_lanes, pour, release, room
+
+from .outlook import HALF, ONE, ZERO, copy_outlook, lane_chance, look, proved
+from .work import (
+    COMPLETE,
+    EMPTY,
+    HELD,
+    NEED,
+    NEEDS_ONE,
+    OPENED,
+    REACH,
+    SIDE,
+    SIDE_WIDTH,
+    TRIED,
+    USES,
+    WIDTH,
+    Rows,
+    Scratch,
+    Tuned,
+    Work,
+)
+
+# A move's row starts with the features of the mover's side after it.
+AFTER, CHANGE, GAIN, PROVED, THEIR_NEED, THEIR_BEST, CANCELS = range(SIDE_WIDTH, SIDE_WIDTH + 7)
+VALUE, EXTREME, ELSEWHERE, WANTED, SYNERGY, REVEALS, BETRAYS, SCORE = range(CANCELS + 1, CANCELS + 9)
+VERB = SCORE + 1
+TACTIC_CARD = VERB + VERBS  # One column for each tactic card; the jokers share the second.
+DRAWS_TACTIC = TACTIC_CARD
+GAIN_TOWARDS = TACTIC_CARD + 14  # What the move adds to the chance of each kind.
+SCALE = float32(4)  # Of small differences, so that a network sees them.
+_FIRST, _LAST = float32(50), float32(-50)
+assert GAIN_TOWARDS + COLOUR_RUN <= WIDTH
+
+
+@inner
+def _judge(r: Rules, view: State, s: State, t: Tuned, w: Work, lane: int) -> float:
+    """The mover's chance on a lane of `s`, a changed copy of the view. Leaves both outlooks in TRIED."""
+    me = view.player
+    same_lane = s.capacity[lane] == view.capacity[lane] and s.face[lane] == view.face[lane]
+    if s.count[lane, me] == 1 and s.hand[me, MAIN] != view.hand[me, MAIN]:
+        key = (s.side[lane, me, 0] * 8 + s.capacity[lane]) * 8 + s.face[lane]
+        if w.opened != key or view.count[lane, me]:
+            look(r, s, t, w, lane, 0, OPENED)
+            w.opened = NONE if view.count[lane, me] else key
+        copy_outlook(w, OPENED, TRIED)
+    else:
+        look(r, s, t, w, lane, 0, TRIED)
+    if same_lane and s.count[lane, 1 - me] == view.count[lane, 1 - me]:
+        copy_outlook(w, 2 * lane + 1, TRIED + 1)
+    else:
+        look(r, s, t, w, lane, 1, TRIED + 1)
+    if not open_lanes(r, s) & bit(lane):
+        return w.chance[lane]
+    return lane_chance(r, s, t, w, lane, TRIED, TRIED + 1)
+
+
+@inner
+def _describe(r: Rules, view: State, s: State, t: Tuned, w: Work, lane: int, rows: Rows, n: int) -> None:
+    """Write what became of one lane into row n, and add its gain."""
+    after = _judge(r, view, s, t, w, lane)
+    w.lane[n] = lane
+    for i in range(SIDE_WIDTH):
+        rows[n, i] = w.outlook[TRIED, SIDE + i]
+    for kind in range(RUN, COLOUR_RUN + 1):
+        change = w.outlook[TRIED, SIDE + REACH + kind] - w.outlook[2 * lane, SIDE + REACH + kind]
+        rows[n, GAIN_TOWARDS + kind - RUN] = change
+    rows[n, AFTER] = 2 * after - ONE
+    rows[n, CHANGE] = SCALE * (after - w.chance[lane])
+    rows[n, GAIN] += SCALE * (after - w.chance[lane]) * w.worth[lane]
+    rows[n, PROVED] = after == ONE and proved(r, s, lane, view.player)
+    rows[n, THEIR_NEED] = w.outlook[TRIED + 1, SIDE + NEED]
+    rows[n, THEIR_BEST] = w.outlook[TRIED + 1, SIDE + REACH + COLOUR_RUN] + w.outlook[TRIED + 1, SIDE + REACH + SAME]
+    rows[n, CANCELS] = s.cancelled
+
+
+@inner
+def _try(scratch: Scratch, view: State) -> None:
+    scratch[0] = view
+    scratch[0].cancelled = 0
+
+
+@inner
+def _source(r: Rules, view: State, effect: int, card: int) -> int:
+    owner = view.player if effect == REDEPLOY or effect == EXCHANGE else 1 - view.player
+    return NONE if effect == SUPPORT else find(r, view, owner, card)[0]
+
+
+@inner
+def _try_effect(
+    r: Rules, view: State, scratch: Scratch, t: Tuned, w: Work, effect: int, card: int, choice: int, rows: Rows, n: int
+) -> None:
+    """Describe a finished effect in row n: the gain of both its lanes, and all else of the later one."""
+    _try(scratch, view)
+    resolve(r, scratch[0], effect, card, choice)
+    source = _source(r, view, effect, card)
+    target = _source(r, view, effect, choice) if effect == EXCHANGE else choice
+    rows[n, GAIN] = 0
+    if source != NONE:
+        _describe(r, view, scratch[0], t, w, source, rows, n)
+    if target != source and 0 <= target < r.lanes:
+        _describe(r, view, scratch[0], t, w, target, rows, n)
+
+
+@inner
+def _best_effect(
+    r: Rules, view: State, scratch: Scratch, t: Tuned, w: Work, effect: int, main: int, wild: int, rows: Rows, n: int
+) -> None:
+    """Describe in row n the best way to finish an effect by picking one of these cards."""
+    most, best_card, best_choice = float32(-1e9), NONE, NONE
+    for kind, rest in ((MAIN, main), (TACTIC, wild)):
+        while rest:
+            card = kind * FIRST_TACTIC + lowest(rest)
+            rest = without_lowest(rest)
+            low, high = 1, 0
+            if effect == EXCHANGE:
+                low, high = partners(r, view, card)
+                if popcount(main) > 1 and kind == MAIN:
+                    low &= rest  # The other order was tried already.
+            elif effect != DESERT:
+                low = targets(r, view, effect, card)
+            while low | high:
+                choice = lowest(low) if low else FIRST_TACTIC + lowest(high)
+                low, high = (without_lowest(low), high) if low else (0, without_lowest(high))
+                choice = NONE if effect == DESERT else choice
+                _try_effect(r, view, scratch, t, w, effect, card, choice, rows, n)
+                if rows[n, GAIN] > most:
+                    most, best_card, best_choice = rows[n, GAIN], card, choice
+    _try_effect(r, view, scratch, t, w, effect, best_card, best_choice, rows, n)
+
+
+@inner
+def _note_use(view: State, w: Work, card: int, lane: int, rows: Rows, n: int) -> None:
+    """Keep a card's two best gains (columns 0, 1), its two best fits with a started side (2, 3),
+    and how well it goes with the rest of the hand (4)."""
+    fit = rows[n, REACH + COLOUR_RUN] + HALF * rows[n, REACH + SAME] if view.count[lane, view.player] else ZERO
+    for column, use in ((0, rows[n, GAIN]), (2, fit)):
+        w.uses[card, column + 1] = max(w.uses[card, column + 1], min(w.uses[card, column], use))
+        w.uses[card, column] = max(w.uses[card, column], use)
+    if not view.count[lane, view.player]:
+        w.uses[card, 4] = max(w.uses[card, 4], rows[n, HELD + COLOUR_RUN] + HALF * rows[n, HELD + SAME])
+
+
+@inner
+def _try_card(r: Rules, view: State, scratch: Scratch, t: Tuned, w: Work, card: int, lane: int, rows: Rows, n: int) -> None:
+    _try(scratch, view)
+    release(scratch[0], view.player, card)
+    play_on_lane(r, scratch[0], card, lane)
+    rows[n, GAIN] = 0
+    _describe(r, view, scratch[0], t, w, lane, rows, n)
+    _note_use(view, w, card, lane, rows, n)
+
+
+@inner
+def _try_move(r: Rules, view: State, scratch: Scratch, t: Tuned, w: Work, rows: Rows, n: int) -> None:
+    action = w.action[n]
+    verb, card, lane = r.verb[action], r.card[action], r.lane[action]
+    if verb == PLACE:
+        _try_card(r, view, scratch, t, w, card, lane, rows, n)
+    elif verb == RETREAT or verb == OIL or verb == CLAIM:
+        _try(scratch, view)
+        if verb == RETREAT:
+            clear_side(r, scratch[0], lane, ATTACKER)
+        elif verb == OIL:
+            pour(r, scratch[0], lane)
+        _describe(r, view, scratch[0], t, w, lane, rows, n)
+    elif view.phase == TARGETING:
+        _try_effect(r, view, scratch, t, w, view.effect, view.picked, card if verb == PICK else lane, rows, n)
+    elif view.phase == PICKING or (verb == ACT and card >= REDEPLOY):
+        main, wild = (bit(card), 0) if card < FIRST_TACTIC else (0, bit(card))
+        if verb == ACT:
+            main, wild = picks(r, view, card)
+        _best_effect(r, view, scratch, t, w, card if verb == ACT else view.effect, main, wild, rows, n)
+    elif (verb == DISCARD or view.phase == PUTTING_BACK) and card <= SHIELD:
+        rest = room(r, view, view.player)
+        while rest:
+            _try_card(r, view, scratch, t, w, card, lowest(rest), rows, n)
+            rest = without_lowest(rest)
+        for i in range(WIDTH):
+            rows[n, i] = 0
+        w.lane[n] = NONE
+
+
+@inner
+def _score(r: Rules, view: State, t: Tuned, w: Work, rows: Rows, n: int) -> float:
+    """What the odds bot thinks of a move. A move that costs no turn comes first if it pays, else last."""
+    action, me, gain = w.action[n], view.player, rows[n, GAIN]
+    verb, card, lane = r.verb[action], r.card[action], w.lane[n]
+    if verb == PLACE or verb == ACT:
+        score = gain + t.proved * rows[n, PROVED]
+        if card >= FIRST_TACTIC:
+            score -= t.tactic + t.tactic_early * w.early
+            return score + (HALF * t.tactic if card >= RECRUIT and lane == NONE else ZERO)
+        return (
+            score
+            - t.elsewhere * rows[n, ELSEWHERE]
+            - t.wanted * rows[n, WANTED]
+            - t.synergy * rows[n, SYNERGY] * (ONE - w.outlook[2 * lane, SIDE + EMPTY])
+            + t.opens * w.outlook[2 * lane, SIDE + EMPTY]
+            + t.completes * rows[n, COMPLETE]
+            + t.leaves_one * rows[n, NEEDS_ONE]
+            + t.value * rows[n, VALUE]
+            + t.unopposed * w.outlook[2 * lane + 1, SIDE + EMPTY]
+            + t.dump * (HALF - w.chance[lane])
+            + t.reveals * (rows[n, REVEALS] - rows[n, BETRAYS])
+            + t.support * (rows[n, HELD + COLOUR_RUN] + rows[n, HELD + SAME])
+        )
+    if verb == RETREAT or verb == OIL:
+        cards = float32(view.count[lane, ATTACKER])
+        if verb == RETREAT:
+            gain -= t.retreat + t.retreat_early * w.early + t.retreat_card * cards
+        else:
+            gain -= t.oil + t.oil_early * w.early * 3 / float32(view.cauldrons)
+            gain -= t.oil_unfinished * (float32(view.capacity[lane]) - cards)
+        return gain + (_FIRST if gain > 0 else _LAST)
+    if verb == CLAIM:
+        return 4 * _FIRST
+    if verb == DRAW:
+        lead = view.tactics_played[me] - view.tactics_played[1 - me] if r.lead_limit else 0
+        wants = popcount(view.hand[me, TACTIC]) + max(lead, 0) < t.tactic_hand
+        return ONE if wants == (r.lane[action] == TACTIC) else ZERO
+    if verb == DISCARD or view.phase == PUTTING_BACK:
+        if card >= FIRST_TACTIC:
+            return -ONE if card >= FOG else -2 * ONE
+        return -(rows[n, ELSEWHERE] + rows[n, WANTED] + HALF * rows[n, SYNERGY]) - rows[n, VALUE] / 16
+    return gain
+
+
+@inner
+def rate_moves(r: Rules, view: State, scratch: Scratch, t: Tuned, w: Work, rows: Rows) -> None:
+    """After `assess`: list the legal moves in `w`, with a row and a score for each."""
+    me = view.player
+    n = 0
+    for group in range(view.groups):
+        members = view.group_bits[group] + 0
+        while members:
+            action = view.group_start[group] + lowest(members)
+            w.action[n], w.lane[n] = action, NONE
+            if r.card[action] != NONE and (n == 0 or r.card[w.action[n - 1]] != r.card[action]):
+                for i in range(USES):
+                    w.uses[r.card[action], i] = 0
+            for i in range(WIDTH):
+                rows[n, i] = 0
+            _try_move(r, view, scratch, t, w, rows, n)
+            n += 1
+            members = without_lowest(members)
+    w.moves = n
+    claims = claimable(r, view, me), claimable(r, view, 1 - me)
+    shown, reveals, betrays = NONE, 0, 0
+    for n in range(w.moves):
+        action = w.action[n]
+        verb, card, lane = r.verb[action], r.card[action], w.lane[n]
+        rows[n, VERB + verb] = 1
+        if verb == DRAW:
+            rows[n, DRAWS_TACTIC] = r.lane[action]
+        elif card >= FIRST_TACTIC:
+            rows[n, TACTIC_CARD + max(card - FIRST_TACTIC, 1)] = 1
+        elif card != NONE:
+            rows[n, VALUE] = float32(2 * r.value_of[card]) / float32(r.values - 1) - ONE
+            rows[n, EXTREME] = r.value_of[card] == 0 or r.value_of[card] == r.values - 1
+        if card != NONE:
+            started = lane != NONE and view.count[lane, me] > 0
+            fit = rows[n, REACH + COLOUR_RUN] + HALF * rows[n, REACH + SAME] if started else ZERO
+            rows[n, ELSEWHERE] = w.uses[card, 1 if lane != NONE and rows[n, GAIN] >= w.uses[card, 0] else 0]
+            rows[n, WANTED] = w.uses[card, 3 if started and fit >= w.uses[card, 2] - float32(1e-5) else 2]
+            rows[n, SYNERGY] = w.uses[card, 4]
+        if verb == PLACE and card < FIRST_TACTIC:
+            if shown != card and view.complete[0] | view.complete[1]:
+                # Showing a card can complete a proof on another lane, for either player.
+                _try(scratch, view)
+                scratch[0].seen[MAIN] |= bit(card)
+                reveals = claimable(r, scratch[0], me) & ~claims[0]
+                betrays = claimable(r, scratch[0], 1 - me) & ~claims[1]
+                shown = card
+            rows[n, REVEALS] = popcount(reveals & ~bit(lane))
+            rows[n, BETRAYS] = popcount(betrays & ~bit(lane))
+        w.score[n] = _score(r, view, t, w, rows, n)
+    best = _LAST  # Of the moves that take the turn.
+    for n in range(w.moves):
+        if w.score[n] < _FIRST:
+            best = max(best, w.score[n])
+    for n in range(w.moves):
+        rows[n, SCORE] = max(-2 * ONE, min(2 * ONE, w.score[n] - best + ONE))

@@ -1,0 +1,105 @@
+"""Playing many games between two agents, in this process."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from st_agents import Agent, AgentError
+from st_env import Game, Rules
+from st_env._core import layout as L
+from st_env._core import loops
+from st_env._input import generators
+from st_env._position import views_of
+from st_env._rules import tables
+
+# Streams of `generators`: deals made for one purpose never come up in another, whatever the seeds.
+TRAINING, MONITORING, EVALUATION = 10, 11, 12
+
+# Called after each step with the numbers of the games that moved, their records before it, the
+# actions, and their records after it.
+Watcher = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
+
+
+def deal(rules: Rules, deals: np.ndarray) -> np.ndarray:
+    """STATE [n]: a new game from each generator state."""
+    states = np.zeros(len(deals), L.STATE)
+    states["rng"] = deals
+    loops.start_games(tables(rules).record, states, False)
+    return states
+
+
+def step(rules: Rules, states: np.ndarray, actions: np.ndarray, redeal: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Make one move, known to be legal, in each game. Returns rewards [n, 2] and done [n]."""
+    rewards, done = np.empty((len(states), 2), np.float32), np.empty(len(states), np.bool_)
+    loops.step_games(tables(rules).record, states, actions, rewards, done, redeal)
+    return rewards, done
+
+
+def take(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A copy of some records. numpy copies records field by field; as bytes it is many times faster."""
+    return states.view(np.uint8).reshape(len(states), L.STATE.itemsize)[rows].reshape(-1).view(L.STATE)
+
+
+class Games:
+    """Finished games: their last states (STATE [n]), and all that is needed to replay them."""
+
+    def __init__(self, rules: Rules, deals: np.ndarray) -> None:
+        self.rules, self.deals = rules, deals
+        self.states = np.zeros(len(deals), L.STATE)
+        self._actions: list[np.ndarray] = []  # int16 [n] for each step, NONE once a game is over.
+
+    @property
+    def player0_scores(self) -> np.ndarray:
+        """float64 [n]: 1, 0, or half for a draw."""
+        winners = self.states["winner"]
+        return np.where(winners == L.NONE, 0.5, winners == 0)
+
+    def game(self, index: int) -> Game:
+        game = Game._from_generator(self.rules, self.deals[index])
+        for actions in self._actions:
+            if actions[index] != L.NONE:
+                game._step(int(actions[index]))
+        return game
+
+
+def play(rules: Rules, seats: Sequence[Agent], deals: np.ndarray, seeds: np.ndarray, watcher: Watcher | None = None) -> Games:
+    """Play each deal to its end, with seats[p] as player p.
+
+    deals: int64 [n], generator states. seeds: int64 [n], for the agents' own chance; unrelated to the deals.
+    A user's bot that fails raises `AgentError` with the record of its game.
+    """
+    games = Games(rules, deals)
+    live, states = np.arange(len(deals)), deal(rules, deals)
+    finished = games.states.view(np.uint8).reshape(len(deals), L.STATE.itemsize)
+    while len(live):
+        actions = np.empty(len(live), np.int64)
+        players = np.zeros(len(live), np.int8) if seats[0] is seats[1] else states["player"]
+        for p, agent in enumerate(seats):
+            rows = np.flatnonzero(players == p)
+            if len(rows):
+                try:
+                    actions[rows] = agent._act(views_of(rules, states, rows), seeds[live[rows]])
+                except AgentError as error:
+                    if error.index is not None:
+                        error.record = games.game(live[rows[error.index]]).record()
+                    raise
+        if loops.first_illegal(states, actions) != L.NONE:
+            raise RuntimeError(f"an illegal move came from {seats[0].name} or {seats[1].name}")
+        games._actions.append(np.full(len(deals), L.NONE, np.int16))
+        games._actions[-1][live] = actions
+        before = take(states, np.arange(len(live))) if watcher else states
+        _, done = step(rules, states, actions, redeal=False)
+        if watcher:
+            watcher(live, before, actions, states)
+        if done.any():
+            finished[live[done]] = take(states, done).view(np.uint8).reshape(-1, L.STATE.itemsize)
+            live, states = live[~done], take(states, ~done)
+    return games
+
+
+def scores_by_seat(rules: Rules, agent: Agent, opponent: Agent, pairs: int, seed: int, *stream: int) -> np.ndarray:
+    """float64 [2, pairs]: the agent's score on each deal as player 0 and as player 1."""
+    deals, seeds = generators(seed, pairs, *stream, 0), generators(seed, 2 * pairs, *stream, 1)
+    first = play(rules, (agent, opponent), deals, seeds[0::2].copy()).player0_scores
+    second = play(rules, (opponent, agent), deals, seeds[1::2].copy()).player0_scores
+    return np.stack([first, 1 - second])
