@@ -2,6 +2,7 @@
 
 from ._batch import Batch
 from ._game import Game, Outcome
+from ._match import Match
 from ._rules import PRESETS, Rules, rules
 from .errors import FileError, IllegalMove, MissingExtra, PositionError, RulesError, SchottenError
 
@@ -13,6 +14,7 @@ __all__ = [
     "FileError",
     "Game",
     "IllegalMove",
+    "Match",
     "MissingExtra",
     "Outcome",
     "PositionError",
