@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def _pool(process: int) -> ThreadPoolExecutor:
 class Batch:
     """`size` games that move in step. A game that ends is dealt anew within the same step.
 
-    Every array that comes out is new, so a later step never alters it. Each game has its own
+    No later step alters an array that has come out. Each game has its own
     generator: its course depends on the seed and its place, never on `size` or `threads`.
     """
 
@@ -56,6 +56,14 @@ class Batch:
     def __len__(self) -> int:
         return self.size
 
+    def __copy__(self) -> Self:
+        """Games are changed in place, so even a shallow copy needs its own."""
+        twin = type(self).__new__(type(self))
+        twin.__dict__.update(
+            self.__dict__, _states=self._states.copy(), _choices=self._choices.copy(), _mask=None
+        )
+        return twin
+
     def _each_part(self, work: Callable[[slice], T]) -> list[T]:
         others = [_pool(os.getpid()).submit(work, part) for part in self._parts[1:]]
         return [work(self._parts[0]), *(other.result() for other in others)]
@@ -67,7 +75,7 @@ class Batch:
 
     @property
     def mask(self) -> np.ndarray:
-        """int8 [size, num_actions]: 1 at each legal action."""
+        """int8 [size, num_actions]: 1 at each legal action. The same array until the next step."""
         if self._mask is None:
             mask = np.empty((self.size, self._num_actions), np.int8)
             self._each_part(lambda part: loops.write_masks(self._states[part], mask[part]))

@@ -22,6 +22,8 @@ _MARKS = (
 )
 # What editors and web pages leave in place of a space or a line end.
 _STRAY = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None}
+_KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
+_LONG_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{{MAX_DEPTH}}}")
 
 
 def decode(data: bytes, name: str) -> str:
@@ -44,9 +46,12 @@ def decode(data: bytes, name: str) -> str:
 def read_text(path: str | os.PathLike[str]) -> str:
     try:
         with open(path, "rb") as file:
-            return decode(file.read(MAX_BYTES + 1), str(path))
+            data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise FileError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError:
+        raise FileError(f"cannot read {str(path)!r}: no file can have that name") from None
+    return decode(data, str(path))
 
 
 def _parse(parser: Callable[[str], Any], text: str, name: str, language: str) -> Any:
@@ -85,7 +90,7 @@ def parse_json(text: str, name: str) -> Any:
 
 def parse_toml(text: str, name: str) -> dict[str, Any]:
     # The parser takes time quadratic in the parts of a dotted key.
-    if re.search(rf"^[ \t\[]*+(?:[^.\n=#]*+\.){{{MAX_DEPTH}}}[^\n=#]*+[=\]]", text, flags=re.MULTILINE):
+    if _LONG_KEY.search(text):
         raise FileError(f"{name} is nested deeper than the limit of {MAX_DEPTH} levels")
     # TOML spells its booleans in lower case only; people do not.
     boolean = r"^([^#\n=]*+=[ \t]*+)(true|false)(?=[ \t]*(?:#|$))"

@@ -112,6 +112,8 @@ class Game:
         rules = rules_from_data(data.rules)
         if (data.position is None) == (data.deck is None):
             raise PositionError("record: it must start from either a 'deck' or a 'position'")
+        if data.position is not None and data.tactic_deck is not None:
+            raise PositionError("record: a 'tactic_deck' goes with a 'deck', not with a 'position'")
         if data.position is None:
             game = cls(rules, 0, deck=data.deck, tactic_deck=data.tactic_deck or [])
         else:
@@ -183,6 +185,12 @@ class Game:
         return twin
 
     __copy__ = copy
+
+    def _repr_svg_(self) -> str:
+        """A notebook shows the table, with both hands."""
+        from .render import svg
+
+        return svg(self.position())
 
     def __repr__(self) -> str:
         status = self.outcome or f"player {self.player} to move"

@@ -76,6 +76,13 @@ class Model(pydantic.BaseModel):
         return data
 
 
+def is_format(version: Any, known: int) -> bool:
+    """Whether a file's `format` entry names this version, however the number is spelled."""
+    if isinstance(version, str):
+        return version.strip() == str(known)
+    return type(version) in (int, float) and version == known
+
+
 def checked(model: type[M], data: Any, error: type[SchottenError], what: str) -> M:
     """Validate `data`, or raise `error` naming the first fault and its key. List items count from 1."""
     try:

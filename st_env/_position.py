@@ -89,6 +89,7 @@ def describe(rules: Rules, state: Any) -> dict[str, Any]:
         data["tactic_deck"] = deck(L.TACTIC)
         data["tactics_played"] = s["tactics_played"]
         data["jokers_played"] = s["jokers_played"]
+    if rules.tactics or np.any(state["known"]):
         data["known"] = [cards(known) for known in s["known"]]
     if viewer is not None:
         data["viewer"] = viewer

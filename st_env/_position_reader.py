@@ -1,6 +1,7 @@
 """Reading a position or view into a record array. Nothing reaches a kernel before it is checked here."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -8,7 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from ._core import layout as L
 from ._core import loops
-from ._input import Bool, Int, Model, Word, brief, checked
+from ._input import Bool, Int, Model, Word, brief, checked, is_format, word
 from ._notation import spell_card
 from ._position import POSITION_FORMAT, legal_actions
 from ._rules import Rules, rules_from_data, tables
@@ -76,9 +77,11 @@ class _Position(Model):
 
 def check_format(data: Any, what: str, known: int) -> None:
     """Refuse a newer format by its number, before its new keys cause a less helpful error."""
-    version = data.get("format") if isinstance(data, dict) else None
-    if type(version) is int and version != known:
-        raise PositionError(f"{what}: format {brief(version)} is unknown; this version reads format {known}")
+    for key, version in data.items() if isinstance(data, Mapping) else ():
+        if word(key) == "format" and not is_format(version, known):
+            raise PositionError(
+                f"{what}: format {brief(version)} is unknown; this version reads format {known}"
+            )
 
 
 def card_numbers(rules: Rules, names: list[Any], where: str) -> list[int]:
@@ -240,6 +243,10 @@ class _Reader:
         may_draw = phase in (L.CLAIMING, L.DRAWING, L.PICKING, L.TARGETING)
         closing_draw = may_draw and not data.passes if turn.closing_draw is None else turn.closing_draw
         self.need(may_draw or not closing_draw, f"no closing_draw is due in the phase '{turn.phase}'")
+        self.need(
+            not data.passes or not (closing_draw or effect != L.NONE or phase == L.DRAWING),
+            "a card was played in this turn, so 'passes' must be 0",
+        )
         s["phase"], s["effect"], s["picked"] = phase, effect, picked
         s["draws"], s["returns"], s["poured"], s["closing_draw"] = (
             turn.draws,
@@ -259,7 +266,7 @@ class _Reader:
         limits = [
             rules.hand_size + (p == data.player) * (data.turn.returns - data.turn.draws) for p in range(2)
         ]
-        if s["closing_draw"]:
+        if s["closing_draw"] or s["phase"] in (L.PICKING, L.TARGETING):
             limits[data.player] -= 1
         if data.viewer is None:
             self.need(not missing, f"these cards are missing: {self.listed(missing)}")
@@ -278,6 +285,12 @@ class _Reader:
             self.need(not strays, f"these cards are in the wrong deck: {self.listed(strays)}")
             s["deck"][kind] = L.NONE
             write_deck(s, kind, deck)
+        if data.hand_tactics is not None:
+            self.need(not rules.shared_deck, "with a shared_deck the backs do not show 'hand_tactics'")
+            held = [sum(card >= L.FIRST_TACTIC for card in hand) for hand in hands]
+            if data.viewer is not None:
+                held[1 - data.viewer] += int(s["hidden"][L.TACTIC])
+            self.need(list(data.hand_tactics) == held, f"by the hands, 'hand_tactics' must be {held}")
         self.need(
             data.turn.draws <= len(decks[0] + decks[1]), "more 'draws' are left than cards in the decks"
         )
@@ -352,6 +365,25 @@ class _Reader:
         s["phase"], s["reason"], s["poured"] = L.OVER, L.REASON_NAMES.index(outcome.reason), 0
         s["winner"] = L.NONE if outcome.winner is None else outcome.winner
 
+    def check_ending(self) -> None:
+        """The outcome must be the one that the table shows; a won game has no unfinished effect."""
+        s, outcome = self.s, self.data.outcome
+        if outcome is None and s["effect"] == L.NONE:
+            return
+        # Closing a turn on the last pass makes the core judge the table as it lies.
+        probe = self.states.copy()
+        probe["phase"], probe["passes"], probe["closing_draw"] = L.DRAWING, L.PASSES_TO_END, 0
+        loops.resume_games(tables(self.rules).record, probe)
+        winner, reason = probe[0]["winner"], probe[0]["reason"]
+        if outcome is None:
+            self.need(reason in (L.STALLED, L.HELD), "the game is already won, so no effect is unfinished")
+        else:
+            self.need(
+                (winner, reason) == (s["winner"], s["reason"])
+                or (reason == L.HELD and s["reason"] in (L.BREACH, L.BLOCKED)),
+                f"the lanes contradict the outcome '{outcome.reason}' with the winner {outcome.winner}",
+            )
+
     def check_pick(self) -> None:
         """An unfinished effect must be one that the rules can finish."""
         s = self.s
@@ -376,6 +408,7 @@ def read_position(data: Any, view_seed: np.ndarray | None = None) -> tuple[Rules
         reader.need(reader.data.viewer is not None, "the key 'viewer' is missing")
     states = reader.read()
     record = tables(reader.rules).record
+    reader.check_ending()
     reader.check_pick()
     if view_seed is not None:
         loops.imagine_games(record, states, view_seed)

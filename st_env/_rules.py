@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ._files import read_toml
-from ._input import brief, checked, nearest, tidy_keys, whole_number, word
+from ._input import brief, checked, is_format, nearest, tidy_keys, whole_number, word
 from ._notation import spell_move
 from ._observation import observation_parts, split
 from ._options import PRESET_OPTIONS, Options, with_preset
@@ -114,7 +114,7 @@ def _file_options(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The options at the top of a TOML file, or in the `rules` entry of a config or study."""
     data = tidy_keys(read_toml(path))
     version = data.pop("format", RULES_FORMAT)
-    if version != RULES_FORMAT:
+    if not is_format(version, RULES_FORMAT):
         raise RulesError(f"format {brief(version)} is unknown; this version reads format {RULES_FORMAT}")
     return _options(data.get("rules", data))
 
