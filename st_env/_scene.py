@@ -39,7 +39,9 @@ class Scene:
     hands: tuple[list[str], list[str]]
     mover: int | None
     lanes: list[Lane]
+    depth: int  # The most cards that a side can ever take.
     discard: list[str] | None  # None in a game that has no use for the pile.
+    discard_room: int  # The most cards that play can put there.
     picked: str | None
     notes: list[str]
     status: str
@@ -65,7 +67,9 @@ def read_scene(position: dict[str, Any]) -> Scene:
         hands=(_hand(data, near), _hand(data, far)),
         mover=None if data["outcome"] else data["player"] ^ near,
         lanes=[_lane(rules, states[0], i, lane, near) for i, lane in enumerate(data["lanes"])],
+        depth=L.MAX_SIDE if "mud" in rules.tactics else int(tables(rules).record["wall_size"].max()),
         discard=data["discard"] if data["discard"] or rules.tactics or rules.game == "st2" else None,
+        discard_room=len(rules.cards) if rules.game == "st2" else 2 * len(rules.tactics),
         picked=data["turn"]["picked"],
         notes=_known_cards(data),
         status=_status(voice, data),

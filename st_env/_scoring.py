@@ -62,6 +62,11 @@ def match_winner(rules: Rules, finals: np.ndarray) -> np.ndarray:
     return np.where(lead == 0, L.NONE, lead < 0)
 
 
+def score_bounds(rules: Rules, rounds: int) -> tuple[int, int]:
+    """Numbers that no participant's points and tie-break exceed."""
+    return rounds * max(POINTS_FOR_A_ROUND, rules.lanes), len(rules.cards) + rules.lanes + rules.cauldrons
+
+
 def is_replayed(rules: Rules, winner: Any, replays: Any) -> Any:
     """Whether a match with this `match_winner`, already replayed so many times, is played again."""
     return (rules.game == "st2") & (winner == L.NONE) & (replays < MAX_REPLAYS)

@@ -64,7 +64,7 @@ def ending(voice: Voice, outcome: Outcome) -> str:
 
 
 def standing(match: Match, viewer: int | None = None) -> str:
-    """How a match stands or ended, in one sentence. `viewer` is a participant, whose figures come first."""
+    """How a match stands or ended, in a line. `viewer` is a participant, whose figures come first."""
     first = 0 if viewer is None else whole_number(viewer, "a viewer", 0, 1)
     names = ("participant 0", "participant 1") if viewer is None else ("you", "your opponent")
     unit = "points" if match.rules.game == "st1" else "wins"
@@ -76,9 +76,11 @@ def standing(match: Match, viewer: int | None = None) -> str:
     if outcome is None:
         replay = f", replay {match.replays}" if match.replays else ""
         spare = f", tie-break {score(match.tie_break, first)}" if any(match.tie_break) else ""
+        leader = "the Attacker" if match.rules.game == "st2" else "Player 0"
+        seats = f" Participant {match.seat(0)} is {leader}." if viewer is None else ""
         return (
             f"Game {match.round} of {match.rounds}{replay}. {unit.capitalize()}: "
-            f"{names[0]} {match.points[first]}, {names[1]} {match.points[1 - first]}{spare}."
+            f"{names[0]} {match.points[first]}, {names[1]} {match.points[1 - first]}{spare}.{seats}"
         )
     if outcome.winner is None:
         replays = f" after {counted(match.replays, 'replay')}" if match.replays else ""

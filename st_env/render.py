@@ -4,7 +4,8 @@ A drawing takes a position or a view, and shows no card that it was not given.
 """
 
 from ._narration import narrate
+from ._picture import image, svg
 from ._text import paint, text
 from ._words import standing
 
-__all__ = ["narrate", "paint", "standing", "text"]
+__all__ = ["image", "narrate", "paint", "standing", "svg", "text"]
