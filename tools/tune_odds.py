@@ -55,7 +55,9 @@ def tune(preset: str, minutes: float, rate: float) -> None:
         trial += 1
     table = json.loads(TABLE.read_text())
     for role, row in zip(roles, numbers, strict=True):
-        table[role] |= {name: round(x, 3) for name, x, moved in zip(TUNED_NAMES, row, moving, strict=True) if moved}
+        table[role] |= {
+            name: round(x, 3) for name, x, moved in zip(TUNED_NAMES, row, moving, strict=True) if moved
+        }
     TABLE.write_text(json.dumps(table, indent=1) + "\n")
     print(f"{preset}: {trial * 2 * PAIRS:,} games")
 

@@ -98,7 +98,9 @@ class Agent(ABC):
         action = int(self._act(views, self._seed)[0])
         if action not in allowed:
             ratings = self._rate(views, self._seed)
-            ranked = [each for each in ratings.actions[np.argsort(-ratings.scores)].tolist() if each in allowed]
+            ranked = [
+                each for each in ratings.actions[np.argsort(-ratings.scores)].tolist() if each in allowed
+            ]
             if not ranked:
                 raise SchottenError("none of the moves offered is legal in this view")
             action = ranked[0]

@@ -1,6 +1,6 @@
 """The numbers of the odds model, by game and seat. `tools/tune_odds.py` found them by self-play.
 
-Networks see features made with these numbers: a change needs a new `ENCODING` in `_network`.
+Networks see features made with these numbers: a change needs a new `ENCODING` in `_encoding`.
 """
 
 import json

@@ -28,7 +28,9 @@ def deal(rules: Rules, deals: np.ndarray) -> np.ndarray:
     return states
 
 
-def step(rules: Rules, states: np.ndarray, actions: np.ndarray, redeal: bool) -> tuple[np.ndarray, np.ndarray]:
+def step(
+    rules: Rules, states: np.ndarray, actions: np.ndarray, redeal: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """Make one move, known to be legal, in each game. Returns rewards [n, 2] and done [n]."""
     rewards, done = np.empty((len(states), 2), np.float32), np.empty(len(states), np.bool_)
     loops.step_games(tables(rules).record, states, actions, rewards, done, redeal)
@@ -62,7 +64,9 @@ class Games:
         return game
 
 
-def play(rules: Rules, seats: Sequence[Agent], deals: np.ndarray, seeds: np.ndarray, watcher: Watcher | None = None) -> Games:
+def play(
+    rules: Rules, seats: Sequence[Agent], deals: np.ndarray, seeds: np.ndarray, watcher: Watcher | None = None
+) -> Games:
     """Play each deal to its end, with seats[p] as player p.
 
     deals: int64 [n], generator states. seeds: int64 [n], for the agents' own chance; unrelated to the deals.
@@ -97,7 +101,9 @@ def play(rules: Rules, seats: Sequence[Agent], deals: np.ndarray, seeds: np.ndar
     return games
 
 
-def scores_by_seat(rules: Rules, agent: Agent, opponent: Agent, pairs: int, seed: int, *stream: int) -> np.ndarray:
+def scores_by_seat(
+    rules: Rules, agent: Agent, opponent: Agent, pairs: int, seed: int, *stream: int
+) -> np.ndarray:
     """float64 [2, pairs]: the agent's score on each deal as player 0 and as player 1."""
     deals, seeds = generators(seed, pairs, *stream, 0), generators(seed, 2 * pairs, *stream, 1)
     first = play(rules, (agent, opponent), deals, seeds[0::2].copy()).player0_scores

@@ -108,12 +108,21 @@ def _write_table(r: Rules, view: State, w: Work, row: Floats) -> None:
     gone = view.seen[TACTIC] | view.hand[me, TACTIC]
     for i in range(_TACTICS):
         row[36 + i] = (view.hand[me, TACTIC] >> i) & 1
-        row[36 + _TACTICS + i] = (((r.cards[TACTIC] & ~gone) >> i) & 1) + ((view.hand[1 - me, TACTIC] >> i) & 1)
+        row[36 + _TACTICS + i] = (((r.cards[TACTIC] & ~gone) >> i) & 1) + (
+            (view.hand[1 - me, TACTIC] >> i) & 1
+        )
 
 
 @kernel
 def encode(
-    rules: Array, tuned: Array, views: Array, tables: Array, lanes: Array, moves: Array, actions: Array, homes: Array
+    rules: Array,
+    tuned: Array,
+    views: Array,
+    tables: Array,
+    lanes: Array,
+    moves: Array,
+    actions: Array,
+    homes: Array,
 ) -> None:
     """Features of B views with N legal moves in all, as the bits of bfloat16 numbers. All are overwritten.
 
@@ -145,7 +154,9 @@ def encode(
 
 
 @kernel
-def odds_scores(rules: Array, tuned: Array, views: Array, seeds: Array, actions: Array, scores: Array) -> None:
+def odds_scores(
+    rules: Array, tuned: Array, views: Array, seeds: Array, actions: Array, scores: Array
+) -> None:
     """The odds bot's score of every legal move; a trace of noise breaks ties.
 
     actions: int64 [N] and scores: float32 [N], view after view, overwritten.

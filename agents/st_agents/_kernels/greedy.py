@@ -62,7 +62,9 @@ def _partners(r: Rules, hand: int, card: int, face: int) -> int:
         near |= 0 if other == value else r.column[other]
     if face == ANY:
         return popcount(hand & ~bit(card) & (near & colour | r.column[value]))
-    return popcount(hand & ~bit(card) & (r.column[value] if face == ONLY_SAME else near if face == ONLY_RUN else colour))
+    return popcount(
+        hand & ~bit(card) & (r.column[value] if face == ONLY_SAME else near if face == ONLY_RUN else colour)
+    )
 
 
 @inner
@@ -98,7 +100,10 @@ def _other(r: Rules, s: State, action: int) -> float:
         return float32(10 if threat else -10)
     if verb == RETREAT:
         lost = s.complete[0] & s.complete[1] & bit(lane)
-        return float32(10 if lost else -10) - float32(s.strength[lane, ATTACKER] if s.complete[0] & bit(lane) else 0) / 1000
+        return (
+            float32(10 if lost else -10)
+            - float32(s.strength[lane, ATTACKER] if s.complete[0] & bit(lane) else 0) / 1000
+        )
     if verb == DRAW:
         return float32(lane == MAIN)
     if verb == PLACE and card <= SHIELD:
@@ -115,7 +120,11 @@ def greedy_rate(r: Rules, s: State, noise: int, actions: Integers, scores: Float
     """List the mover's legal actions with their scores. Of the cards it reads his hand and the table."""
     n = 0
     placed = 0
-    while placed < s.groups and r.verb[s.group_start[placed]] == PLACE and r.card[s.group_start[placed]] < FIRST_TACTIC:
+    while (
+        placed < s.groups
+        and r.verb[s.group_start[placed]] == PLACE
+        and r.card[s.group_start[placed]] < FIRST_TACTIC
+    ):
         placed += 1
     lanes = s.group_bits[0] + 0 if placed else 0
     while lanes:

@@ -108,7 +108,9 @@ def _describe(r: Rules, view: State, s: State, t: Tuned, w: Work, lane: int, row
     rows[n, GAIN] += SCALE * (after - w.chance[lane]) * w.worth[lane]
     rows[n, PROVED] = after == ONE and proved(r, s, lane, view.player)
     rows[n, THEIR_NEED] = w.outlook[TRIED + 1, SIDE + NEED]
-    rows[n, THEIR_BEST] = w.outlook[TRIED + 1, SIDE + REACH + COLOUR_RUN] + w.outlook[TRIED + 1, SIDE + REACH + SAME]
+    rows[n, THEIR_BEST] = (
+        w.outlook[TRIED + 1, SIDE + REACH + COLOUR_RUN] + w.outlook[TRIED + 1, SIDE + REACH + SAME]
+    )
     rows[n, CANCELS] = s.cancelled
 
 
@@ -126,7 +128,16 @@ def _source(r: Rules, view: State, effect: int, card: int) -> int:
 
 @inner
 def _try_effect(
-    r: Rules, view: State, scratch: Scratch, t: Tuned, w: Work, effect: int, card: int, choice: int, rows: Rows, n: int
+    r: Rules,
+    view: State,
+    scratch: Scratch,
+    t: Tuned,
+    w: Work,
+    effect: int,
+    card: int,
+    choice: int,
+    rows: Rows,
+    n: int,
 ) -> None:
     """Describe a finished effect in row n: the gain of both its lanes, and all else of the later one."""
     _try(scratch, view)
@@ -142,7 +153,16 @@ def _try_effect(
 
 @inner
 def _best_effect(
-    r: Rules, view: State, scratch: Scratch, t: Tuned, w: Work, effect: int, main: int, wild: int, rows: Rows, n: int
+    r: Rules,
+    view: State,
+    scratch: Scratch,
+    t: Tuned,
+    w: Work,
+    effect: int,
+    main: int,
+    wild: int,
+    rows: Rows,
+    n: int,
 ) -> None:
     """Describe in row n the best way to finish an effect by picking one of these cards."""
     most, best_card, best_choice = float32(-1e9), NONE, NONE
@@ -171,7 +191,9 @@ def _best_effect(
 def _note_use(view: State, w: Work, card: int, lane: int, rows: Rows, n: int) -> None:
     """Keep a card's two best gains (columns 0, 1), its two best fits with a started side (2, 3),
     and how well it goes with the rest of the hand (4)."""
-    fit = rows[n, REACH + COLOUR_RUN] + HALF * rows[n, REACH + SAME] if view.count[lane, view.player] else ZERO
+    fit = (
+        rows[n, REACH + COLOUR_RUN] + HALF * rows[n, REACH + SAME] if view.count[lane, view.player] else ZERO
+    )
     for column, use in ((0, rows[n, GAIN]), (2, fit)):
         w.uses[card, column + 1] = max(w.uses[card, column + 1], min(w.uses[card, column], use))
         w.uses[card, column] = max(w.uses[card, column], use)
@@ -180,7 +202,9 @@ def _note_use(view: State, w: Work, card: int, lane: int, rows: Rows, n: int) ->
 
 
 @inner
-def _try_card(r: Rules, view: State, scratch: Scratch, t: Tuned, w: Work, card: int, lane: int, rows: Rows, n: int) -> None:
+def _try_card(
+    r: Rules, view: State, scratch: Scratch, t: Tuned, w: Work, card: int, lane: int, rows: Rows, n: int
+) -> None:
     _try(scratch, view)
     release(scratch[0], view.player, card)
     play_on_lane(r, scratch[0], card, lane)

@@ -103,7 +103,9 @@ def prepare(r: Rules, view: State, t: Tuned, w: Work) -> None:
 
 
 @inner
-def _add(w: Work, o: int, kind: int, place: int, chance: float, total: float, held: float, left: float) -> float:
+def _add(
+    w: Work, o: int, kind: int, place: int, chance: float, total: float, held: float, left: float
+) -> float:
     """Add an outcome that is taken if nothing better came. Returns the chance that still nothing has."""
     i = 3 * kind + min(place, 2)
     w.outlook[o, CHANCE + i] += left * chance
@@ -115,7 +117,17 @@ def _add(w: Work, o: int, kind: int, place: int, chance: float, total: float, he
 
 @inner
 def _add_runs(
-    r: Rules, w: Work, o: int, who: int, own: int, size: int, need: int, values: int, wild: int, colours: int, left: float
+    r: Rules,
+    w: Work,
+    o: int,
+    who: int,
+    own: int,
+    size: int,
+    need: int,
+    values: int,
+    wild: int,
+    colours: int,
+    left: float,
 ) -> float:
     """Colour runs in `colours`, or plain runs if there are none."""
     first, last = run_starts(r, values, size)
@@ -152,7 +164,9 @@ def _add_runs(
 
 
 @inner
-def _add_sums(r: Rules, t: Tuned, w: Work, o: int, own: int, need: int, total: int, low: bool, left: float) -> None:
+def _add_sums(
+    r: Rules, t: Tuned, w: Work, o: int, own: int, need: int, total: int, low: bool, left: float
+) -> None:
     """Three likely totals, counted so that more is better, from what the hand assures to the best left."""
     top = float32(r.values - 1)
     mean = top - w.mean if low else w.mean
@@ -170,7 +184,9 @@ def _add_sums(r: Rules, t: Tuned, w: Work, o: int, own: int, need: int, total: i
     base = float32(KIND - 1 - total) - float32(need) * top if low else float32(total)
     for i in range(3):
         w.outlook[o, CHANCE + i] = left / float32(3)
-        w.outlook[o, STRENGTH + i] = left / float32(3) * (base + min(most, max(least, likely + float32(i - 1) * spread)))
+        w.outlook[o, STRENGTH + i] = (
+            left / float32(3) * (base + min(most, max(least, likely + float32(i - 1) * spread)))
+        )
 
 
 @inner
@@ -234,7 +250,9 @@ def look(r: Rules, s: State, t: Tuned, w: Work, lane: int, who: int, o: int) -> 
         mean = w.outlook[o, STRENGTH + i] / (w.outlook[o, CHANCE + i] + float32(1e-20))
         w.outlook[o, STRENGTH + i] = mean + float32(i // 3 * KIND)
     top = float32(size * (r.values - 1))
-    w.outlook[o, SIDE + EXPECTED] = (expected - float32(KIND - 1) + top if face == LOW else expected) / top * 2 - ONE
+    w.outlook[o, SIDE + EXPECTED] = (
+        expected - float32(KIND - 1) + top if face == LOW else expected
+    ) / top * 2 - ONE
     w.outlook[o, SIDE + TOTAL] = float32(total) / top * 2
     w.outlook[o, SIDE + NEED] = float32(need) / float32(MAX_SIDE)
     w.outlook[o, SIDE + COMPLETE] = need == 0
@@ -298,7 +316,10 @@ def _weigh_stones(r: Rules, t: Tuned, w: Work) -> None:
                 for n in range(min(r.stones_to_win, r.lanes), 0, -1):
                     w.tally[n] += w.chance[other] * (w.tally[n - 1] - w.tally[n])
                 w.tally[0] *= ONE - w.chance[other]
-        worth = t.any_lane + 2 * w.tally[r.stones_to_win - 1 if r.early_win else min(r.lanes // 2, r.stones_to_win)]
+        worth = (
+            t.any_lane
+            + 2 * w.tally[r.stones_to_win - 1 if r.early_win else min(r.lanes // 2, r.stones_to_win)]
+        )
         row = r.adjacent_to_win if r.early_win else 0
         for start in range(max(0, lane - row + 1), min(lane, r.lanes - row) + 1):
             mine = theirs = ONE
@@ -319,7 +340,11 @@ def assess(r: Rules, view: State, t: Tuned, w: Work) -> None:
         last = NONE  # An empty side, whose outlook serves for every other of its size and face.
         for lane in range(r.lanes):
             if view.count[lane, me ^ who] == 0:
-                alike = last != NONE and view.capacity[last] == view.capacity[lane] and view.face[last] == view.face[lane]
+                alike = (
+                    last != NONE
+                    and view.capacity[last] == view.capacity[lane]
+                    and view.face[last] == view.face[lane]
+                )
                 if alike:
                     copy_outlook(w, 2 * last + who, 2 * lane + who)
                     continue

@@ -1,0 +1,82 @@
+"""The settings of a training run, from TOML files, flags and Python alike. Needs no torch."""
+
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, model_validator
+
+import st_env
+from st_env import Rules, SchottenError
+from st_env._files import read_toml
+from st_env._input import Bool, Float, Int, Model, Word, checked, tidy_keys
+from st_env._rules import rules_from_data
+
+CONFIG_FORMAT = 1
+
+Share = Annotated[Float, Field(ge=0, le=1)]
+Positive = Annotated[Float, Field(gt=0)]
+Width = Annotated[Int, Field(ge=8, le=2048)]
+Spelling = Annotated[
+    str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)
+]
+RulesField = Annotated[Rules, PlainValidator(rules_from_data), PlainSerializer(Rules.to_dict)]
+
+
+class ConfigError(SchottenError):
+    """A config, study or run folder that cannot be used as asked."""
+
+
+class TrainConfig(Model):
+    """Every setting of a run. docs/training.md explains them."""
+
+    format: Annotated[Int, Field(ge=CONFIG_FORMAT, le=CONFIG_FORMAT)] = CONFIG_FORMAT
+    rules: RulesField = Field(default_factory=st_env.rules)
+    seed: Annotated[Int, Field(ge=0, lt=1 << 63)] = 0
+
+    # The budget, counted over the whole run with its resumes. Whichever is reached first ends it.
+    minutes: Positive | None = None
+    steps: Annotated[Int, Field(ge=1, lt=1 << 63)] | None = None
+
+    workers: Annotated[Int, Field(ge=1, le=4096)] | None = None
+    device: Annotated[Literal["auto", "cpu", "cuda"], Word] = "auto"
+    init: Spelling | None = None
+    opponent: Spelling | None = None
+    seat: Annotated[Int, Field(ge=0, le=1)] | None = None
+
+    lane_width: Width = 96
+    trunk_width: Width = 192
+    move_width: Width = 64
+
+    games: Annotated[Int, Field(ge=1, le=16384)] = 128
+    minibatch: Annotated[Int, Field(ge=1, le=1 << 20)] = 768
+    keep: Annotated[Float, Field(gt=0, le=1)] = 0.4
+    muon: Bool = True
+    learning_rate: Annotated[Float, Field(gt=0, le=1)] = 3e-3
+    entropy: Annotated[Float, Field(ge=0, le=10)] = 0.03
+    anneal_steps: Positive = 2e6
+    advantage_lambda: Share = 0.6
+    value_lambda: Share = 0.8
+    value_weight: Annotated[Float, Field(ge=0, le=100)] = 2.0
+    clip: Positive = 0.2
+    average: Share = 0.1
+    pool_share: Share = 0.1
+    pool_size: Annotated[Int, Field(ge=1, le=64)] = 8
+
+    save_seconds: Annotated[Float, Field(ge=0)] = 30
+    monitor_seconds: Annotated[Float, Field(ge=0)] = 30
+    monitor_games: Annotated[Int, Field(ge=0, le=100_000)] = 200
+
+    @model_validator(mode="after")
+    def _seat_needs_opponent(self) -> "TrainConfig":
+        if self.seat is not None and self.opponent is None:
+            raise ValueError("a fixed seat needs a fixed opponent: in self-play the network takes both")
+        return self
+
+
+def read_settings(source: str | os.PathLike[str] | Mapping[str, Any] | None) -> dict[str, Any]:
+    """The settings that a TOML file or a dict gives, checked, with the others left out."""
+    is_file = isinstance(source, str | os.PathLike)
+    data = read_toml(source) if isinstance(source, str | os.PathLike) else source or {}
+    checked(TrainConfig, data, ConfigError, str(source) if is_file else "config")
+    return tidy_keys(data)

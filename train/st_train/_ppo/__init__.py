@@ -1,0 +1,1 @@
+"""Self-play PPO. `learner` is the algorithm; `run` gives it a folder, a budget and a progress bar."""

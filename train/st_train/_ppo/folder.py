@@ -1,0 +1,91 @@
+"""A run's folder: `config.json`, `checkpoint.pt`, `snapshots/` and `tensorboard/`."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from st_agents._checkpoint import CHECKPOINT_NAME, read_checkpoint
+from st_env import FileError
+from st_env._files import read_json, write_atomically
+from st_env._input import checked
+
+from .._config import ConfigError, TrainConfig
+
+DEFAULT_MINUTES = 5
+_LOCK = ".lock"
+_BUDGET = ("minutes", "steps")
+# Settings that a resume may change. All but `workers` and `device` leave the weights as they would have been.
+_FREE = (*_BUDGET, "workers", "device", "save_seconds", "monitor_seconds", "monitor_games")
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.checkpoint, self.config = path / CHECKPOINT_NAME, path / "config.json"
+
+    def snapshot(self, steps: int) -> Path:
+        return self.path / "snapshots" / f"{steps:012}.pt"
+
+    def _refuse_if_used(self) -> None:
+        if self.path.is_dir() and any(not entry.name.startswith(".") for entry in self.path.iterdir()):
+            hint = "add --resume to go on with it, or choose" if self.config.exists() else "choose"
+            raise ConfigError(f"{self.path} is not empty: {hint} another folder with --out")
+
+    def settle(self, settings: dict[str, Any], resume: bool) -> TrainConfig:
+        """The config to run with. A resume takes the stored one, and refuses settings that contradict it."""
+        if not (resume and self.config.exists()):
+            self._refuse_if_used()
+            has_budget = any(settings.get(key) is not None for key in _BUDGET)
+            if resume and not has_budget:
+                raise ConfigError(f"there is no run to resume in {self.path}")
+            return checked(
+                TrainConfig,
+                settings | ({} if has_budget else {"minutes": DEFAULT_MINUTES}),
+                ConfigError,
+                "config",
+            )
+        stored = checked(TrainConfig, read_json(self.config), ConfigError, str(self.config))
+        merged = stored.model_dump()
+        if any(key in settings for key in _BUDGET):
+            merged |= dict.fromkeys(_BUDGET)
+        config = checked(TrainConfig, merged | settings, ConfigError, "config")
+        for key in TrainConfig.model_fields:
+            if key not in _FREE and getattr(config, key) != getattr(stored, key):
+                raise ConfigError(
+                    f"the run in {self.path} has {key} = {getattr(stored, key)}, which a resume cannot change "
+                    f"to {getattr(config, key)}; start a new run from its network with --init"
+                )
+        return config
+
+    @contextlib.contextmanager
+    def locked(self, resume: bool) -> Iterator[None]:
+        """Keep other runs out. The system frees the lock when its process dies, however it dies."""
+        lock = filelock.FileLock(self.path / _LOCK, blocking=False)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except filelock.Timeout:
+            raise ConfigError(f"another run is writing to {self.path}") from None
+        except OSError as error:
+            raise FileError(f"cannot write to {self.path}: {error.strerror}") from None
+        try:
+            if not resume:
+                self._refuse_if_used()
+            for leftover in self.path.rglob(".*.partial"):
+                leftover.unlink()
+            yield
+        finally:
+            lock.release()
+
+    def write_config(self, config: TrainConfig) -> None:
+        write_atomically(self.config, json.dumps(config.model_dump(), indent=1) + "\n")
+
+    def saved(self) -> dict[str, Any]:
+        data = read_checkpoint(self.checkpoint)
+        if "training" not in data:
+            raise FileError(f"{self.checkpoint} holds a network only; train on from it with --init")
+        return data

@@ -1,0 +1,197 @@
+"""One PPO update after another: play, estimate advantages, take gradient steps.
+
+An update depends only on the state here, the seed and its own number, and the schedules follow
+the steps taken rather than the budget. So a run can be stopped, resumed or extended without a trace.
+"""
+
+import copy
+import math
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import torch
+
+import st_agents
+from st_agents import Agent
+from st_agents._encoding import Encoded
+from st_agents._network import Network
+from st_agents._policy import Policy
+from st_env import SchottenError
+
+from .._arena import TRAINING
+from .._config import TrainConfig
+from .loss import Targets, ppo_loss
+from .rollout import Rollout, collect, lambda_returns
+from .team import Team
+
+_WARM_UP_UPDATES = 4
+
+
+class Diverged(SchottenError):
+    """The loss is no longer a number."""
+
+
+def frozen(network: Network) -> Network:
+    return copy.deepcopy(network).requires_grad_(False)
+
+
+def keep_chances(advantages: np.ndarray, share: float) -> np.ndarray:
+    """The chance of training on each sample: about `share` on average, and more for a large advantage."""
+    if share == 1:
+        return np.ones_like(advantages)
+    size = np.abs(advantages) + 0.25 * np.abs(advantages).mean() + 1e-8
+    return np.minimum(1, size * (share / size.mean()))
+
+
+class Learner:
+    def __init__(self, config: TrainConfig, network: Network, team: Team) -> None:
+        self.config, self.team = config, team
+        self.network = network.to(team.device)
+        self.average = frozen(
+            self.network
+        )  # A moving average of the weights: the network that is saved to play.
+        self.pool: list[Network] = []
+        self.opponent = None if config.opponent is None else st_agents.load(config.opponent, config.rules)
+        self.updates = self.steps = 0
+        named = dict(self.network.named_parameters())
+        matrices = [
+            name for name, w in named.items() if config.muon and name.endswith("weight") and len(w) > 1
+        ]
+        others = [weight for name, weight in named.items() if name not in matrices]
+        self.optimisers: list[torch.optim.Optimizer] = [
+            torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
+        ]
+        if matrices:
+            self.optimisers.append(
+                torch.optim.Muon(
+                    [named[name] for name in matrices],
+                    weight_decay=0.02,
+                    momentum=0.9,
+                    adjust_lr_fn="match_rms_adamw",
+                )
+            )
+
+    def update(self) -> dict[str, float]:
+        """Play one batch of games and learn from it. Returns the figures to log."""
+        config = self.config
+        rng = np.random.default_rng(
+            np.random.SeedSequence(config.seed, spawn_key=(TRAINING, self.updates, self.team.rank))
+        )
+        opponent = self._choose_opponent(rng)
+        seats = (
+            (np.arange(config.games) + self.updates) % 2
+            if config.seat is None
+            else np.full(config.games, config.seat)
+        )
+        rollout = collect(config.rules, self.network, config.games, rng, opponent, seats)
+
+        age = 1 + self.steps / config.anneal_steps
+        rate = config.learning_rate * min(1, (self.updates + 1) / _WARM_UP_UPDATES) / math.sqrt(age)
+        bonus = config.entropy / age**0.3
+        figures = self._learn(rollout, rng, rate, bonus)
+
+        self.updates += 1
+        with torch.no_grad():
+            weight = 1 / max(1, config.average * self.updates)
+            for mean, latest in zip(self.average.parameters(), self.network.parameters(), strict=True):
+                mean.lerp_(latest, weight)
+        self._refresh_pool()
+        if opponent is None:
+            label = "attacker_win_rate" if config.rules.game == "st2" else "first_player_score"
+            figures[f"self_play/{label}"] = float(rollout.rewards[:, 0].mean() + 1) / 2
+        return figures | {"schedule/learning_rate": rate, "schedule/entropy_bonus": bonus}
+
+    def _choose_opponent(self, rng: np.random.Generator) -> Agent | None:
+        """The fixed opponent, or now and then a past self. All workers meet the pool in the same update."""
+        share = self.config.pool_share
+        if (
+            self.opponent is None
+            and self.pool
+            and int(share * (self.updates + 1)) > int(share * self.updates)
+        ):
+            return Policy("pool", self.config.rules, 0, self.pool[rng.integers(len(self.pool))])
+        return self.opponent
+
+    def _refresh_pool(self) -> None:
+        """Members join at ever longer intervals, so that the pool spans the last two thirds or so of the run."""
+        size = self.config.pool_size
+        if (
+            self.config.pool_share
+            and self.opponent is None
+            and self.updates % (1 << (self.updates // (2 * size)).bit_length()) == 0
+        ):
+            self.pool = [*self.pool, frozen(self.average)][-size:]
+
+    def _select(self, rollout: Rollout, rng: np.random.Generator) -> tuple[Encoded, Targets, float]:
+        """The samples to train on, and the share of the returns' variance that the values explain."""
+        config = self.config
+        chosen, probabilities, values = (
+            np.concatenate([getattr(step, field) for step in rollout.steps])
+            for field in ("chosen", "probabilities", "values")
+        )
+        returns = lambda_returns(rollout, config.value_lambda)
+        advantages = lambda_returns(rollout, config.advantage_lambda) - values
+        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-6)
+        chances = keep_chances(advantages, config.keep)
+        kept = rng.random(len(chances)) < chances
+        splits = np.split(kept, np.cumsum([len(step.games) for step in rollout.steps])[:-1])
+        batch = Encoded.gather(
+            [(step.batch, np.flatnonzero(mask)) for step, mask in zip(rollout.steps, splits, strict=True)]
+        )
+        targets = Targets(
+            *(column[kept] for column in (chosen, probabilities, advantages, returns, 1 / chances))
+        )
+        return batch, targets, float(1 - (returns - values).var() / (returns.var() + 1e-8))
+
+    def _learn(
+        self, rollout: Rollout, rng: np.random.Generator, rate: float, bonus: float
+    ) -> dict[str, float]:
+        """One pass over the samples. Every worker takes the same steps, even one that has no samples."""
+        logged: defaultdict[str, list[float]] = defaultdict(list)
+        kept = 0
+        if rollout.steps:
+            batch, targets, explained = self._select(rollout, rng)
+            kept = len(batch.counts)
+            logged["value/explained_variance"].append(explained)
+        decisions, kept_by_all = self.team.total(sum(len(step.games) for step in rollout.steps), kept)
+        minibatches = max(1, round(kept_by_all / self.team.size / self.config.minibatch))
+        for rows in np.array_split(rng.permutation(kept), minibatches):
+            self.network.zero_grad()
+            if len(rows):
+                minibatch = Encoded.gather([(batch, rows)]), Targets(*(column[rows] for column in targets))
+                loss, figures = ppo_loss(self.network, *minibatch, self.config, bonus)
+                loss.backward()
+                for name, figure in figures.items():
+                    logged[name].append(figure)
+            self.team.average_gradients(list(self.network.parameters()))
+            if not torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True).isfinite():
+                raise Diverged(
+                    f"the loss stopped being finite in update {self.updates + 1}; the last checkpoint is "
+                    "untouched. Try a lower learning_rate"
+                )
+            for optimiser in self.optimisers:
+                optimiser.param_groups[0]["lr"] = rate
+                optimiser.step()
+        self.steps += int(decisions)
+        return {name: float(np.mean(figures)) for name, figures in logged.items()}
+
+    def state(self) -> dict[str, Any]:
+        """What a resume needs beside the averaged weights and the number of steps."""
+        return {
+            "updates": self.updates,
+            "latest": self.network.state_dict(),
+            "optimisers": [optimiser.state_dict() for optimiser in self.optimisers],
+            "pool": [member.state_dict() for member in self.pool],
+        }
+
+    def restore(self, checkpoint: dict[str, Any]) -> None:
+        state = checkpoint["training"]
+        self.steps, self.updates = checkpoint["steps"], state["updates"]
+        self.average.load_state_dict(checkpoint["weights"])
+        self.network.load_state_dict(state["latest"])
+        for optimiser, saved in zip(self.optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(saved)
+        self.pool = [frozen(self.average) for _ in state["pool"]]
+        for member, saved in zip(self.pool, state["pool"], strict=True):
+            member.load_state_dict(saved)

@@ -1,0 +1,64 @@
+"""The PPO loss over legal moves. Illegal moves have no rows, so no mask can be forgotten."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from st_agents._encoding import Encoded
+from st_agents._network import Network
+
+from .._config import TrainConfig
+
+
+class Targets(NamedTuple):
+    """One entry for each view of a minibatch."""
+
+    chosen: np.ndarray
+    probabilities: np.ndarray
+    advantages: np.ndarray
+    returns: np.ndarray
+    weights: np.ndarray  # The inverse of the chance with which the sample was kept.
+
+
+def log_softmax(logits: Tensor, owners: Tensor, views: int) -> Tensor:
+    """Log-probabilities [N] of moves, each among the moves with the same owner."""
+    most = logits.new_zeros(views).scatter_reduce(0, owners, logits.detach(), "amax", include_self=False)
+    shifted = logits - most.index_select(0, owners)
+    return shifted - logits.new_zeros(views).index_add(0, owners, shifted.exp()).log().index_select(0, owners)
+
+
+def ppo_loss(
+    network: Network, batch: Encoded, targets: Targets, config: TrainConfig, entropy_bonus: float
+) -> tuple[Tensor, dict[str, float]]:
+    """The loss, and the figures that are logged."""
+    logits, values = network(batch)
+
+    def tensor(array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(logits.device)
+
+    views = len(batch.counts)
+    owners = tensor(np.repeat(np.arange(views), batch.counts))
+    weights = tensor(targets.weights / targets.weights.sum())
+    advantages = tensor(targets.advantages)
+    log_probabilities = log_softmax(logits, owners, views)
+    log_ratio = (
+        log_probabilities.index_select(0, tensor(batch.starts + targets.chosen))
+        - tensor(targets.probabilities).log()
+    )
+    ratio = log_ratio.clamp(max=10).exp()
+    clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
+    policy = -weights @ torch.minimum(ratio * advantages, clipped * advantages)
+    value = weights @ (values - tensor(targets.returns)).square()
+    entropy = -weights.index_select(0, owners) @ (log_probabilities.exp() * log_probabilities)
+    with torch.no_grad():
+        figures = {
+            "loss/policy": policy,
+            "loss/value": value,
+            "policy/entropy": entropy,
+            "policy/kl": weights @ (ratio - 1 - log_ratio),
+            "policy/clip_fraction": weights @ (ratio != clipped).float(),
+        }
+    loss = policy + config.value_weight * value - entropy_bonus * entropy
+    return loss, {name: figure.item() for name, figure in figures.items()}

@@ -1,0 +1,150 @@
+"""A training run from start to finish: its folder, its budget, its checkpoints and its signals."""
+
+import contextlib
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import st_agents
+from st_agents._checkpoint import load_network, network_from, save_checkpoint
+from st_agents._load import network_source
+from st_agents._network import Network, Shape
+from st_env import FileError
+
+from .._config import ConfigError, TrainConfig
+from .._training import Trained
+from .folder import Folder
+from .learner import Learner
+from .monitor import Monitor, progress_bar
+from .rollout import warm_up
+from .team import Team, assembled, choose_device, default_workers, is_leader, launched_size
+
+FIRST_SNAPSHOT = 1 << 15  # Steps. Another is kept at each doubling.
+
+
+@contextlib.contextmanager
+def _one_thread() -> Iterator[None]:
+    """One process on each core beats threads, and makes results independent of the core count."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextlib.contextmanager
+def _stop_requests() -> Iterator[list[int]]:
+    """Turn the first Ctrl-C or SIGTERM into an entry of a list, so that the update can end and be saved."""
+    received: list[int] = []
+    main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if main else ()
+    before = {number: signal.signal(number, lambda number, _: received.append(number)) for number in numbers}
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _first_network(config: TrainConfig) -> Network:
+    if config.init is None:
+        return Network(
+            Shape(lane=config.lane_width, trunk=config.trunk_width, move=config.move_width), config.seed
+        )
+    return load_network(network_source(config.init) or config.init, config.rules, any_variant=True)
+
+
+def _learner(start: dict[str, Any], team: Team) -> Learner:
+    """From what the leader shares: a checkpoint, or a first network, and the config."""
+    learner = Learner(
+        TrainConfig.model_validate(start["config"]), network_from(start, "the checkpoint"), team
+    )
+    if "training" in start:
+        try:
+            learner.restore(start)
+        except (KeyError, TypeError, ValueError, RuntimeError) as error:
+            raise FileError(f"the checkpoint's training state is damaged: {error}") from None
+    warm_up(learner.config.rules, learner.network)
+    return learner
+
+
+def _progress(config: TrainConfig, steps: int, seconds: float) -> float:
+    return max(
+        steps / config.steps if config.steps else 0, seconds / 60 / config.minutes if config.minutes else 0
+    )
+
+
+def _check_agreement(learner: Learner) -> None:
+    if not learner.team.weights_agree(learner.network):
+        raise ConfigError("the workers' weights have drifted apart: train on machines of one kind")
+
+
+def follow(team: Team) -> None:
+    """The part of every worker but the leader."""
+    with _one_thread(), _stop_requests() as requests:
+        learner = _learner(team.share(None), team)
+        while not team.total(len(requests))[0]:
+            learner.update()
+        _check_agreement(learner)
+
+
+def _lead(team: Team, start: dict[str, Any], folder: Folder, shown: bool) -> Trained:
+    learner = _learner(team.share(start), team)
+    config, seconds = learner.config, float(start.get("seconds", 0))
+    saved, saved_steps = seconds, learner.steps
+
+    def save(path: Path, **more: Any) -> None:
+        save_checkpoint(path, config.rules, learner.average, learner.steps, seconds, **more)
+
+    with _stop_requests() as requests, progress_bar(shown) as bar:
+        monitor = Monitor(learner, folder.path, seconds, bar)
+        origin = time.monotonic() - seconds
+        progress = _progress(config, learner.steps, seconds)
+        while not team.total(len(requests) + (progress >= 1))[0]:
+            before = learner.steps
+            figures = learner.update()
+            seconds = time.monotonic() - origin
+            progress = _progress(config, learner.steps, seconds)
+            if learner.steps >= FIRST_SNAPSHOT and learner.steps.bit_length() > before.bit_length():
+                save(folder.snapshot(learner.steps))
+            if seconds - saved >= config.save_seconds or progress >= 1:
+                save(folder.checkpoint, training=learner.state())
+                saved, saved_steps = seconds, learner.steps
+            monitor.note(figures, seconds, progress, last=progress >= 1)
+        if saved_steps != learner.steps or not folder.checkpoint.exists():
+            save(folder.checkpoint, training=learner.state())
+        _check_agreement(learner)
+    return Trained(learner.steps, seconds, folder.checkpoint, finished=progress >= 1)
+
+
+def run(settings: dict[str, Any], out: Path, resume: bool, shown: bool) -> Trained | None:
+    """Train as the leader, or under torchrun as one of its followers, which return None."""
+    if not is_leader():
+        with assembled(choose_device(settings.get("device", "auto")), launched_size()) as team:
+            follow(team)
+        return None
+    folder = Folder(out)
+    config = folder.settle(settings, resume)
+    device = choose_device(config.device)
+    config = config.model_copy(
+        update={"workers": launched_size() or config.workers or default_workers(device)}
+    )
+    # All that can be refused is tried before the folder is touched.
+    if config.opponent is not None:
+        st_agents.load(config.opponent, config.rules)
+    network = None if resume and folder.checkpoint.exists() else _first_network(config)
+    with folder.locked(resume), _one_thread():
+        start = (
+            folder.saved()
+            if network is None
+            else {"shape": network.shape.model_dump(), "weights": network.state_dict()}
+        )
+        folder.write_config(config)
+        with assembled(device, config.workers or 1) as team:
+            return _lead(team, start | {"config": config.model_dump()}, folder, shown)

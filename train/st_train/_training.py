@@ -1,0 +1,44 @@
+"""Training from Python. torch is imported only when it is called."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import st_env
+from st_env._input import require
+
+from ._config import read_settings
+
+
+class Trained(NamedTuple):
+    """A run's totals, resumes included. `finished` is False if Ctrl-C or SIGTERM stopped it, after a save."""
+
+    steps: int
+    seconds: float
+    checkpoint: Path
+    finished: bool
+
+
+def train(
+    config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+    *,
+    out: str | os.PathLike[str],
+    resume: bool = False,
+    progress: bool = False,
+    **settings: Any,
+) -> Trained | None:
+    """Train a network by PPO into the folder `out`. Under torchrun, every rank but 0 returns None.
+
+    `config` is a TOML file or a dict, and `settings` override it: `train(out="runs/a", rules="st2", minutes=5)`.
+    """
+    merged = read_settings(config)
+    if "rules" in settings:
+        settings["rules"] = st_env.rules(settings["rules"])
+    if "minutes" in settings or "steps" in settings:
+        merged = {key: value for key, value in merged.items() if key not in ("minutes", "steps")}
+    merged = read_settings(merged | settings)
+    require("train", "training", "torch", "tensorboard", "filelock")
+    from ._ppo.run import run
+
+    return run(merged, Path(out), resume, progress)

@@ -1,0 +1,50 @@
+"""The `schotten` program. Each command is a function of its own name in a module of that name.
+
+Those modules import what is heavy inside the function, so that `--help` and errors come quickly.
+"""
+
+import importlib
+import sys
+
+import typer
+
+from st_env import SchottenError, __version__
+
+from ._common import printable
+
+COMMANDS = [
+    "train",
+]
+
+app = typer.Typer(
+    help="Train, measure and play agents for Schotten Totten and Schotten Totten 2.",
+    epilog="Example: schotten eval ppo odds --rules st2 --games 2000",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+for _name in COMMANDS:
+    app.command(_name)(getattr(importlib.import_module(f"{__name__}.{_name}"), _name))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version."),
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="schotten")
+    except SchottenError as error:
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)

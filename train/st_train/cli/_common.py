@@ -1,0 +1,64 @@
+"""The options that commands share, and how results are printed."""
+
+import contextlib
+import json
+import re
+import sys
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import typer
+
+import st_env
+from st_env import Rules, RulesError
+from st_env._files import parse_toml
+from st_env._input import brief, word
+from st_env._rules import RulesLike
+
+RulesOption = Annotated[
+    str | None,
+    typer.Option(
+        "--rules", metavar="PRESET_OR_TOML", help=f"One of {', '.join(st_env.PRESETS)}, or a TOML file."
+    ),
+]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="OPTION=VALUE", help="Override a rule option; repeatable."),
+]
+SeedOption = Annotated[int, typer.Option("--seed", min=0, help="Fixes every deal and choice.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def assignments(items: list[str] | None, flag: str) -> dict[str, Any]:
+    """`name=value` arguments. A value is read as in TOML, or else as a text."""
+    values = {}
+    for item in items or []:
+        name, equals, text = item.partition("=")
+        if not equals or not name.strip():
+            raise RulesError(f"{flag} takes name=value, not {brief(item)}")
+        try:
+            values[word(name)] = parse_toml(f"value = {text}", flag)["value"]
+        except st_env.FileError:
+            values[word(name)] = text.strip()
+    return values
+
+
+def chosen_rules(rules: str | None, changes: list[str] | None, default: RulesLike = "st1") -> Rules:
+    """The rules that `--rules` and `--set` name."""
+    return st_env.rules(default if rules is None else rules, **assignments(changes, "--set"))
+
+
+def printable(text: str) -> str:
+    """Users' text without the control characters that a terminal would obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+@contextlib.contextmanager
+def output_kept_clean() -> Iterator[None]:
+    """Send whatever a user's bot prints to standard error, so that `--json` stays one object."""
+    with contextlib.redirect_stdout(sys.stderr):
+        yield
+
+
+def print_json(data: dict[str, Any]) -> None:
+    print(json.dumps(data, allow_nan=False))

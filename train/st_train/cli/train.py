@@ -1,0 +1,86 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ._common import (
+    JsonOption,
+    RulesOption,
+    SetOption,
+    assignments,
+    chosen_rules,
+    output_kept_clean,
+    print_json,
+)
+
+INTERRUPTED = 130
+
+
+def train(
+    config: Annotated[
+        Path | None, typer.Argument(metavar="[CONFIG.toml]", help="Settings; flags override them.")
+    ] = None,
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    minutes: Annotated[
+        float | None, typer.Option(help="Train this long in all. The default budget is 5 minutes.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(help="Train on this many decisions in all.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The run's folder. Default: runs/PRESET.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in that folder.")] = False,
+    init: Annotated[
+        str | None, typer.Option(help="Start from this network: ppo, a run or a checkpoint.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="Processes. Default: one for each core, up to 8.")
+    ] = None,
+    device: Annotated[str | None, typer.Option(help="auto (CUDA where present), cpu or cuda.")] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--with", metavar="KEY=VALUE", help="Any other key of a config; repeatable."),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Fixes the first weights and every deal.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Train a network by self-play PPO.
+
+    Example: schotten train --rules st2 --minutes 5 --out runs/a
+    """
+    from st_env._files import read_json
+
+    from .._config import read_settings
+    from .._training import train as run
+
+    flags = {
+        "minutes": minutes,
+        "steps": steps,
+        "init": init,
+        "workers": workers,
+        "device": device,
+        "seed": seed,
+    }
+    given: dict[str, Any] = assignments(settings, "--with") | {
+        key: flag for key, flag in flags.items() if flag is not None
+    }
+    stored = out / "config.json" if out and resume else None
+    base = (
+        (read_settings(read_json(stored)) if stored and stored.exists() else {})
+        | read_settings(config)
+        | given
+    )
+    chosen = chosen_rules(rules, changes, base.get("rules", "st1"))
+    if rules or changes:
+        given["rules"] = chosen
+    out = out or Path("runs", chosen.preset)
+    with output_kept_clean():
+        result = run(config, out=out, resume=resume, progress=True, **given)
+    if result is None:
+        return
+    if as_json:
+        print_json(result._asdict() | {"checkpoint": str(result.checkpoint)})
+    else:
+        print(f"{result.steps:,} steps in {result.seconds:.0f} s. The network is in {result.checkpoint}.")
+        if not result.finished:
+            print(f"Stopped early. Go on with: schotten train --out {out} --resume")
+    if not result.finished:
+        raise typer.Exit(INTERRUPTED)
