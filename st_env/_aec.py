@@ -136,7 +136,7 @@ class GameEnv(AECEnv):
         self._cumulative_rewards = dict.fromkeys(self.names, 0)
         self.terminations = dict.fromkeys(self.names, False)
         self.truncations = dict.fromkeys(self.names, False)
-        self.infos = {name: {} for name in self.names}
+        self.infos: dict[str, dict[str, int]] = {name: {} for name in self.names}
         if self.render_mode == "human":
             self.render()
 

@@ -69,7 +69,7 @@ _HALF_HEART = [
     (0.6, 0.38),
     (0, 1),
 ]
-_ARROWS = ([(-1, -0.5), (1, -0.5), (0, 0.5)], [(-1, 0.5), (1, 0.5), (0, -0.5)])  # To near, to far.
+_ARROWS = [[(-1.0, -tip), (1.0, -tip), (0.0, tip)] for tip in (0.5, -0.5)]  # To near, to far.
 _SUITS: dict[str, tuple[str, list[Point]]] = {
     "R": ("#c62828", _HALF_HEART + [(-x, y) for x, y in reversed(_HALF_HEART)]),
     "G": ("#217a3a", [(0, -1), (1, 0.85), (-1, 0.85)]),
@@ -94,7 +94,7 @@ class Layout:
         pitch = (self.width - 2 * _MARGIN) / len(scene.lanes)
         for i, lane in enumerate(scene.lanes):
             self.lane(lane, _MARGIN + (i + 0.5) * pitch, middle, min(pitch - 6, 96))
-        y = middle + _LANE_HEIGHT + scene.depth * _ROW + 10
+        y: float = middle + _LANE_HEIGHT + scene.depth * _ROW + 10
         self.player(0, y)
         y = self.discard(y + _HAND_HEIGHT + 8)
         self.height = self.footer(y, [scene.status, caption, *scene.notes])
