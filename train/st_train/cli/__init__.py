@@ -14,6 +14,7 @@ from ._common import printable
 
 COMMANDS = [
     "train",
+    "bench",
 ]
 
 app = typer.Typer(
