@@ -85,4 +85,4 @@ def spell_move(text: Any) -> str:
         return f"{match[1]} {int(match[2])}"
     if match := _WITH_CARD.fullmatch(text):
         return f"{match[1]} {spell_card(match[2])}"
-    return text
+    return spell_card(text)

@@ -334,8 +334,9 @@ class _Reader:
             rest = spare[kind] - hidden[kind]
             self.need(
                 min(hidden[kind], rest) >= 0 and not (given[kind] and rest),
-                f"the {label} cards do not add up: {spare[kind] + decks[kind].count(L.NONE)} are not listed, but "
-                f"the other hand hides {hidden[kind]} and the deck {decks[kind].count(L.NONE)}",
+                f"the {label} cards do not add up: "
+                f"{spare[kind] + decks[kind].count(L.NONE)} are not listed, "
+                f"but the other hand hides {hidden[kind]} and the deck {decks[kind].count(L.NONE)}",
             )
             decks[kind] += [L.NONE] * rest
         self.s["hidden"] = hidden
@@ -360,7 +361,7 @@ class _Reader:
             }
         self.need(
             outcome.winner in winners.get(outcome.reason, ()),
-            f"{self.rules} cannot end with the reason {brief(outcome.reason)} and the winner {outcome.winner}",
+            f"{self.rules} cannot end with {brief(outcome.reason)} and the winner {outcome.winner}",
         )
         s["phase"], s["reason"], s["poured"] = L.OVER, L.REASON_NAMES.index(outcome.reason), 0
         s["winner"] = L.NONE if outcome.winner is None else outcome.winner
