@@ -22,8 +22,10 @@ def _hidden_pile(value: Any) -> Any:
     return [None] * value if type(value) is int and 0 <= value <= L.CARD_IDS else value
 
 
+MAX_COUNT = 99
+
 Player = Annotated[Int, Field(ge=0, le=1)]
-Count = Annotated[Int, Field(ge=0, le=99)]
+Count = Annotated[Int, Field(ge=0, le=MAX_COUNT)]
 Card = Annotated[str, Field(max_length=40)]
 Cards = Annotated[list[Card], Field(max_length=L.CARD_IDS)]
 Pile = Annotated[list[Card | None], Field(max_length=L.CARD_IDS), BeforeValidator(_hidden_pile)]
@@ -140,6 +142,7 @@ class _Reader:
         s["discard"], s["seen"] = pack(discard), pack(self.public)
         self.read_counters()
         self.read_turn(discard)
+        self.check_played()
         self.read_hands_and_decks()
         self.read_outcome()
         return self.states
@@ -254,6 +257,15 @@ class _Reader:
             turn.poured,
             closing_draw,
         )
+
+    def check_played(self) -> None:
+        """The counts must stay within their limit to the end, so that every later position loads too."""
+        s = self.s
+        unplayed = {card for card in self.names if card >= L.FIRST_TACTIC} - set(self.public)
+        replayed = self.rules.desert_awarded and (L.DESERT in unplayed or s["effect"] == L.DESERT)
+        most = MAX_COUNT - len(unplayed) - int(replayed)
+        for key in ("tactics_played", "jokers_played"):
+            self.need(s[key].max() <= most, f"here '{key}' can be {most} at most")
 
     def read_hands_and_decks(self) -> None:
         data, s, rules = self.data, self.s, self.rules

@@ -97,6 +97,8 @@ def picking(effect, **turn):
         ("st1", {"player": True}, "expected a number"),
         ("st2", {"cauldrons": 4}, "4 cauldrons are left"),
         ("st1", {"tactics_played": [1, 0]}, "no tactic cards"),
+        ("st1-tactics", {"tactics_played": [99, 99]}, "89 at most"),
+        ("st1-2004", {"jokers_played": [0, 99]}, "88 at most"),
         ("st1", {"passes": 4}, "the game is over"),
         ("st2", {"last_turn": True, "player": 1}, "only the Attacker"),
         ("st2", {"turn": {"poured": True}}, "only the Defender"),
