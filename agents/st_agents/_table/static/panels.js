@@ -1,0 +1,46 @@
+// What stands around the board: the heading, the log, the unseen cards and the rules.
+
+import { onLanes } from "./board.js";
+import { COLOURS, illustrated, spoken, suit } from "./cards.js";
+import { $, fill, h } from "./dom.js";
+
+const KEYS =
+  "Tab or the arrow keys go from control to control, and Enter presses one. With a card chosen, 1 to 9 " +
+  "play it on that lane and Escape puts it down. H asks for a hint and U takes a move back. " +
+  "In a review, the arrow keys step through the game.";
+
+export function drawPanels(scene, rules, subtitle, log) {
+  $("welcome").hidden = true;
+  $("table").hidden = $("show-rules").hidden = false;
+  $("title").textContent = rules.siege ? "Schotten Totten 2" : "Schotten Totten";
+  $("subtitle").textContent = subtitle;
+  const entries = [...Object.entries(rules.primer), ...Object.entries(rules.tactics), ["Keys", KEYS]];
+  fill($("primer"), entries.map(([term, words]) => [h("dt", { class: term in rules.tactics && "minor" }, term), h("dd", {}, words)]));
+  drawUnseen(scene, rules);
+  const events = log.filter((event) => event.told.length);
+  fill(
+    $("log"),
+    events.reverse().map((event) => h("li", { class: event.mine ? "near" : "far" }, illustrated(event.told.join(" ")))),
+    !events.length && h("li", { class: "empty" }, "No move yet."),
+  );
+}
+
+function drawUnseen(scene, rules) {
+  const gone = new Set([...onLanes(scene), ...(scene.discard ?? [])]);
+  const held = new Set(scene.hands[0]);
+  const [low, high] = rules.values;
+  const values = Array.from({ length: high - low + 1 }, (_, i) => low + i);
+  const letters = Object.keys(COLOURS).slice(0, rules.colours);
+  const cell = (name, words, kind) => {
+    const where = gone.has(name) ? "gone" : held.has(name) ? "held" : "unseen";
+    const meaning = { gone: "face up", held: "in hand", unseen: "unseen" }[where];
+    const label = `${spoken(name)}: ${meaning}`;
+    return h("span", { class: ["cell", kind, where], role: "img", title: label, "aria-label": label }, words);
+  };
+  const rows = letters.map((letter) =>
+    h("div", { class: ["row", `suit-${letter}`] }, suit(letter), values.map((value) => cell(letter + value, value))),
+  );
+  const tactics = Object.keys(rules.tactics).map((name) => cell(name, name, "tactic"));
+  fill($("unseen"), rows, tactics.length > 0 && h("div", { class: "tactics" }, tactics));
+  $("unseen-count").textContent = `${$("unseen").querySelectorAll(".unseen").length}; outlined: in hand`;
+}

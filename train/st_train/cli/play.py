@@ -1,0 +1,166 @@
+import contextlib
+import secrets
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import st_env
+from st_env import SchottenError
+from st_env._files import read_json
+from st_env._input import brief, require, word
+
+from ._common import JsonOption, RulesOption, SetOption, chosen_rules, output_kept_clean, print_json
+
+if TYPE_CHECKING:
+    from st_agents._table.terminal import Terminal
+
+_SEATS = {"0": 0, "first": 0, "attacker": 0, "1": 1, "second": 1, "defender": 1}
+
+
+def seat_number(seat: str | None) -> int | None:
+    if seat is not None and word(seat) not in _SEATS:
+        raise SchottenError(f"--seat is 0, first or attacker, or 1, second or defender; not {brief(seat)}")
+    return None if seat is None else _SEATS[word(seat)]
+
+
+def agent_or_default(spelling: str | None) -> str:
+    from st_agents._table.players import WITHOUT_TORCH, default_agent, has_torch
+
+    if spelling is None and not has_torch():
+        print(WITHOUT_TORCH, file=sys.stderr)
+    return default_agent() if spelling is None else spelling.strip()
+
+
+def play(
+    against: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="AGENT",
+            help="Your opponent; with --web, repeatable. Default: ppo, or odds without torch.",
+        ),
+    ] = None,
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    seat: Annotated[
+        str | None, typer.Option(help="0, first or attacker (the default); 1, second or defender.")
+    ] = None,
+    match: Annotated[bool, typer.Option("--match", help="Play a match, changing seats each game.")] = False,
+    rounds: Annotated[int | None, typer.Option(help="Play an ST1 match of this many games.")] = None,
+    hints: Annotated[
+        str | None,
+        typer.Option(metavar="AGENT", help="Who gives hints. Default: ppo, or odds without torch."),
+    ] = None,
+    resume: Annotated[
+        Path | None, typer.Option(metavar="RECORD.json", help="Go on from a record, as the player to move.")
+    ] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Keep the record here. Default: a new file in games/.")
+    ] = None,
+    web: Annotated[bool, typer.Option("--web", help="Play in a browser.")] = False,
+    host: Annotated[str | None, typer.Option(help="With --web: the address. Default: 127.0.0.1.")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="With --web. Default: 8642, or any free port.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="Fixes the deal. Default: a new one.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Play against an agent, in the terminal or in a browser.
+
+    Example: schotten play --against ppo --rules st2 --seat defender
+    """
+    from st_agents._table.players import default_agent, seated, warm_up
+    from st_agents._table.records import Contest, from_record
+    from st_agents._table.saves import Saves
+    from st_agents._table.sitting import Sitting
+    from st_agents._table.terminal import Terminal
+
+    if web:
+        require("web", "the table in a browser", "fastapi", "uvicorn")
+        if save:
+            raise SchottenError("--save is for the terminal: each game in the browser gets a file in games/")
+    elif host is not None or port is not None or len(against or ()) > 1:
+        raise SchottenError("--host, --port and a second --against go with --web")
+    person, match = seat_number(seat), match or rounds is not None
+    contest: Contest
+    if resume:
+        contest = from_record(read_json(resume))
+        if chosen_rules(rules, changes, contest.rules) != contest.rules:
+            raise SchottenError(f"{resume} is a record of {contest.rules}, and goes on under those rules")
+        if match and (not isinstance(contest, st_env.Match) or rounds not in (None, contest.rounds)):
+            raise SchottenError(
+                f"{resume} is not such a match: with --resume, leave out --match and --rounds"
+            )
+        if contest.outcome:
+            raise SchottenError(f"{resume} is already finished: see it with schotten replay")
+        person = contest.player if person is None else person
+    else:
+        chosen = chosen_rules(rules, changes)
+        contest = st_env.Match(chosen, seed, rounds=rounds) if match else st_env.Game(chosen, seed)
+    saves = Saves(save)
+    if save and save.exists():
+        if not (resume and save.samefile(resume)):
+            raise SchottenError(f"{save} already exists: choose another name, or go on from it with --resume")
+        saves.adopt(save)
+    opponents = [agent_or_default(each) for each in against or [None]]  # type: ignore[list-item]
+    adviser = default_agent() if hints is None else hints.strip()
+
+    with output_kept_clean() if as_json else contextlib.nullcontext():
+        opponent = seated(opponents[0], contest.rules, secrets.randbits(32) if seed is None else seed)
+        if hints is not None:
+            seated(adviser, contest.rules)
+        warm_up(opponents[0], contest.rules)
+        sitting = Sitting(contest, person or 0, opponent)
+    if web:
+        from st_agents._table.lobby import Lobby
+        from st_agents._table.server import listen, serve
+
+        listener, url = listen(host, port)
+        with listener:
+            with output_kept_clean():
+                lobby = Lobby(sitting, opponents, adviser, seed)
+                lobby.warm_up()
+                url += f"#table={lobby.add(sitting).id}" if resume else ""
+            if as_json:
+                print_json({"url": url})
+            else:
+                print(f"The table is at {url}\nCtrl-C closes it. Games are kept in games/.")
+            sys.stdout.flush()
+            with output_kept_clean():
+                serve(lobby, listener, host)
+        return
+    with output_kept_clean() if as_json else contextlib.nullcontext():
+        table = Terminal(sitting, adviser, saves, resume)
+        try:
+            table.run()
+        finally:
+            _say_goodbye(table, opponents[0], hints)
+    if as_json:
+        winner, reason = sitting.contest.outcome or (None, None)
+        record = table.kept_at and str(table.kept_at)
+        finished = reason is not None
+        print_json(
+            {
+                "finished": finished,
+                "winner": winner,
+                "reason": reason,
+                "seat": sitting.person,
+                "record": record,
+            }
+        )
+
+
+def _say_goodbye(table: "Terminal", against: str, hints: str | None) -> None:
+    console, path = table.console, table.kept_at
+    if path is None:
+        return
+    if table.sitting.contest.outcome and table.is_kept:
+        console.show(f"See it again with:\n  {shlex.join(['schotten', 'replay', str(path)])}")
+        return
+    if not table.is_kept:
+        unanswered = table.sitting.opponent_to_move
+        console.say(f"The record stops {'before your last move' if unanswered else 'at the last save'}.")
+    command = ["schotten", "play", "--resume", str(path), "--against", against]
+    console.show(f"Go on with:\n  {shlex.join(command + (['--hints', hints] if hints else []))}")
