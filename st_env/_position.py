@@ -22,6 +22,11 @@ def views_of(
     return views
 
 
+def take(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A copy of some records. numpy copies records field by field; as bytes it is many times faster."""
+    return states.view(np.uint8).reshape(len(states), L.STATE.itemsize)[rows].reshape(-1).view(L.STATE)
+
+
 def legal_actions(state: Any) -> list[int]:
     """The legal action numbers of one record, in rising order."""
     groups = int(state["groups"])

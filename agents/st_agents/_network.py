@@ -66,13 +66,15 @@ class Network(nn.Module):
             self.move_hidden = nn.Linear(move, move // 2)
             self.logit = nn.Linear(move // 2, 1, bias=False)
             self.value = nn.Linear(trunk, 1)
+            self.lane_value = nn.Linear(lane, 1)
             for layer in self.modules():
                 if isinstance(layer, nn.Linear):
                     gain = 0.1 if layer.out_features == 1 else 1.0
                     nn.init.normal_(layer.weight, std=gain / layer.in_features**0.5)
 
-    def forward(self, batch: Encoded) -> tuple[Tensor, Tensor]:
-        """float32 logits [N] of the legal moves, and values [B] from -1 to 1 for the player to move."""
+    def forward(self, batch: Encoded) -> tuple[Tensor, Tensor, Tensor]:
+        """float32 logits [N] of the legal moves, values [B] from -1 to 1 for the player to move,
+        and the lanes' codes [B, L, lane], from which `lane_values` foretells who takes each."""
         device = self.place.device
         tables, lanes, moves = (
             torch.from_numpy(bits).to(device).view(torch.bfloat16).to(fast_dtype(device))
@@ -99,9 +101,12 @@ class Network(nn.Module):
         y = _apply(self.move_hidden, y.relu_()).relu_()
         logits = y.float() @ self.logit.weight[0]
         values = self.value(trunk.float())[:, 0].tanh()
-        return logits[: len(owners)], values[: len(batch.counts)]
+        return logits[: len(owners)], values[: len(batch.counts)], x[: len(batch.counts)]
+
+    def lane_values(self, codes: Tensor) -> Tensor:
+        return self.lane_value(codes.float())[..., 0].tanh()
 
     def infer(self, batch: Encoded) -> tuple[np.ndarray, np.ndarray]:
         with torch.inference_mode():
-            logits, values = self(batch)
+            logits, values, _ = self(batch)
         return logits.cpu().numpy(), values.cpu().numpy()

@@ -6,6 +6,7 @@ rules: RULES [1].  states, views: STATE [B].  actions, seeds: int64 [B].
 import numpy as np
 
 from .bits import advance, mix
+from .copying import copy_state
 from .formations import best
 from .hidden import conceal, imagine
 from .jit import kernel
@@ -87,7 +88,7 @@ def write_observations(rules: Array, states: Array, viewer: int, out: Array) -> 
     """out: int8 [B, observation size], overwritten. With viewer NONE, each game's mover observes."""
     view = np.empty(1, STATE)
     for i in range(len(states)):
-        view[0] = states[i]
+        copy_state(view[0], states[i])
         conceal(rules[0], view[0], states[i].player if viewer == NONE else viewer)
         write_observation(rules[0], view[0], out[i])
 
@@ -96,7 +97,7 @@ def write_observations(rules: Array, states: Array, viewer: int, out: Array) -> 
 def write_views(rules: Array, states: Array, games: Array, viewer: int, views: Array) -> None:
     """views[i] becomes a view of states[games[i]]: the mover's if viewer is NONE."""
     for i in range(len(games)):
-        views[i] = states[games[i]]
+        copy_state(views[i], states[games[i]])
         conceal(rules[0], views[i], views[i].player if viewer == NONE else viewer)
 
 

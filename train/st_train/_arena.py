@@ -9,7 +9,7 @@ from st_env import Game, Rules
 from st_env._core import layout as L
 from st_env._core import loops
 from st_env._input import generators
-from st_env._position import views_of
+from st_env._position import take, views_of
 from st_env._rules import tables
 
 # Streams of `generators`: deals made for one purpose never come up in another, whatever the seeds.
@@ -35,11 +35,6 @@ def step(
     rewards, done = np.empty((len(states), 2), np.float32), np.empty(len(states), np.bool_)
     loops.step_games(tables(rules).record, states, actions, rewards, done, redeal)
     return rewards, done
-
-
-def take(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """A copy of some records. numpy copies records field by field; as bytes it is many times faster."""
-    return states.view(np.uint8).reshape(len(states), L.STATE.itemsize)[rows].reshape(-1).view(L.STATE)
 
 
 class Games:

@@ -58,6 +58,8 @@ class TrainConfig(Model):
     advantage_lambda: Share = 0.6
     value_lambda: Share = 0.8
     value_weight: Annotated[Float, Field(ge=0, le=100)] = 2.0
+    lane_weight: Annotated[Float, Field(ge=0, le=100)] = 1.0
+    margin: Share = 0
     clip: Positive = 0.2
     average: Share = 0.1
     pool_share: Share = 0.1

@@ -138,7 +138,7 @@ def encode(
     for i in range(len(views)):
         view, t = views[i], tuned[views[i].player]
         assess(r, view, t, w[0])
-        rate_moves(r, view, scratch, t, w[0], move_rows)
+        rate_moves(r, view, scratch[0], t, w[0], move_rows)
         _write_lanes(r, view, w[0], move_rows, lane_rows)
         _write_table(r, view, w[0], table_row)
         for j in range(WIDTH):
@@ -168,7 +168,7 @@ def odds_scores(
     for i in range(len(views)):
         view, t = views[i], tuned[views[i].player]
         assess(r, view, t, w[0])
-        rate_moves(r, view, scratch, t, w[0], rows)
+        rate_moves(r, view, scratch[0], t, w[0], rows)
         noise = fingerprint(r, view, seeds[i])
         for n in range(w[0].moves):
             actions[at] = w[0].action[n]

@@ -3,6 +3,7 @@
 from numpy import float32
 
 from st_env._core.bits import bit, lowest, popcount, without_lowest
+from st_env._core.copying import copy_state
 from st_env._core.effects import partners, picks, play_on_lane, resolve, targets
 from st_env._core.formations import claimable
 from st_env._core.jit import inner
@@ -39,7 +40,7 @@ from st_env._core.layout import (
 )
 from st_env._core.table import clear_side, find, open_lanes, pour, release, room
 
-from .outlook import HALF, ONE, ZERO, copy_outlook, lane_chance, look, proved
+from .outlook import HALF, ONE, ZERO, lane_chance, look, proved
 from .work import (
     COMPLETE,
     EMPTY,
@@ -54,7 +55,6 @@ from .work import (
     USES,
     WIDTH,
     Rows,
-    Scratch,
     Tuned,
     Work,
 )
@@ -72,52 +72,51 @@ assert GAIN_TOWARDS + COLOUR_RUN <= WIDTH
 
 
 @inner
-def _judge(r: Rules, view: State, s: State, t: Tuned, w: Work, lane: int) -> float:
-    """The mover's chance on a lane of `s`, a changed copy of the view. Leaves both outlooks in TRIED."""
+def _look_again(r: Rules, view: State, s: State, t: Tuned, w: Work, lane: int) -> tuple[int, int]:
+    """The outlooks of the mover's side and the other on a lane of `s`, a changed copy of the view."""
     me = view.player
-    same_lane = s.capacity[lane] == view.capacity[lane] and s.face[lane] == view.face[lane]
-    if s.count[lane, me] == 1 and s.hand[me, MAIN] != view.hand[me, MAIN]:
+    mine, theirs = TRIED, 2 * lane + 1
+    if view.count[lane, me] == 0 and s.count[lane, me] == 1 and s.hand[me, MAIN] != view.hand[me, MAIN]:
+        mine = OPENED
         key = (s.side[lane, me, 0] * 8 + s.capacity[lane]) * 8 + s.face[lane]
-        if w.opened != key or view.count[lane, me]:
-            look(r, s, t, w, lane, 0, OPENED)
-            w.opened = NONE if view.count[lane, me] else key
-        copy_outlook(w, OPENED, TRIED)
+        if w.opened != key:
+            look(r, s, t, w, lane, 0, mine)
+            w.opened = key
     else:
-        look(r, s, t, w, lane, 0, TRIED)
-    if same_lane and s.count[lane, 1 - me] == view.count[lane, 1 - me]:
-        copy_outlook(w, 2 * lane + 1, TRIED + 1)
-    else:
-        look(r, s, t, w, lane, 1, TRIED + 1)
-    if not open_lanes(r, s) & bit(lane):
-        return w.chance[lane]
-    return lane_chance(r, s, t, w, lane, TRIED, TRIED + 1)
+        look(r, s, t, w, lane, 0, mine)
+    same_lane = s.capacity[lane] == view.capacity[lane] and s.face[lane] == view.face[lane]
+    if not same_lane or s.count[lane, 1 - me] != view.count[lane, 1 - me]:
+        theirs = TRIED + 1
+        look(r, s, t, w, lane, 1, theirs)
+    return mine, theirs
 
 
 @inner
 def _describe(r: Rules, view: State, s: State, t: Tuned, w: Work, lane: int, rows: Rows, n: int) -> None:
     """Write what became of one lane into row n, and add its gain."""
-    after = _judge(r, view, s, t, w, lane)
+    mine, theirs = _look_again(r, view, s, t, w, lane)
+    after = lane_chance(r, s, t, w, lane, mine, theirs) if open_lanes(r, s) & bit(lane) else w.chance[lane]
     w.lane[n] = lane
     for i in range(SIDE_WIDTH):
-        rows[n, i] = w.outlook[TRIED, SIDE + i]
+        rows[n, i] = w.outlook[mine, SIDE + i]
     for kind in range(RUN, COLOUR_RUN + 1):
-        change = w.outlook[TRIED, SIDE + REACH + kind] - w.outlook[2 * lane, SIDE + REACH + kind]
+        change = w.outlook[mine, SIDE + REACH + kind] - w.outlook[2 * lane, SIDE + REACH + kind]
         rows[n, GAIN_TOWARDS + kind - RUN] = change
-    rows[n, AFTER] = 2 * after - ONE
+    rows[n, AFTER] = after + after - ONE
     rows[n, CHANGE] = SCALE * (after - w.chance[lane])
     rows[n, GAIN] += SCALE * (after - w.chance[lane]) * w.worth[lane]
     rows[n, PROVED] = after == ONE and proved(r, s, lane, view.player)
-    rows[n, THEIR_NEED] = w.outlook[TRIED + 1, SIDE + NEED]
+    rows[n, THEIR_NEED] = w.outlook[theirs, SIDE + NEED]
     rows[n, THEIR_BEST] = (
-        w.outlook[TRIED + 1, SIDE + REACH + COLOUR_RUN] + w.outlook[TRIED + 1, SIDE + REACH + SAME]
+        w.outlook[theirs, SIDE + REACH + COLOUR_RUN] + w.outlook[theirs, SIDE + REACH + SAME]
     )
     rows[n, CANCELS] = s.cancelled
 
 
 @inner
-def _try(scratch: Scratch, view: State) -> None:
-    scratch[0] = view
-    scratch[0].cancelled = 0
+def _try(scratch: State, view: State) -> None:
+    copy_state(scratch, view)
+    scratch.cancelled = 0
 
 
 @inner
@@ -130,7 +129,7 @@ def _source(r: Rules, view: State, effect: int, card: int) -> int:
 def _try_effect(
     r: Rules,
     view: State,
-    scratch: Scratch,
+    scratch: State,
     t: Tuned,
     w: Work,
     effect: int,
@@ -141,21 +140,21 @@ def _try_effect(
 ) -> None:
     """Describe a finished effect in row n: the gain of both its lanes, and all else of the later one."""
     _try(scratch, view)
-    resolve(r, scratch[0], effect, card, choice)
+    resolve(r, scratch, effect, card, choice)
     source = _source(r, view, effect, card)
     target = _source(r, view, effect, choice) if effect == EXCHANGE else choice
     rows[n, GAIN] = 0
     if source != NONE:
-        _describe(r, view, scratch[0], t, w, source, rows, n)
+        _describe(r, view, scratch, t, w, source, rows, n)
     if target != source and 0 <= target < r.lanes:
-        _describe(r, view, scratch[0], t, w, target, rows, n)
+        _describe(r, view, scratch, t, w, target, rows, n)
 
 
 @inner
 def _best_effect(
     r: Rules,
     view: State,
-    scratch: Scratch,
+    scratch: State,
     t: Tuned,
     w: Work,
     effect: int,
@@ -203,18 +202,18 @@ def _note_use(view: State, w: Work, card: int, lane: int, rows: Rows, n: int) ->
 
 @inner
 def _try_card(
-    r: Rules, view: State, scratch: Scratch, t: Tuned, w: Work, card: int, lane: int, rows: Rows, n: int
+    r: Rules, view: State, scratch: State, t: Tuned, w: Work, card: int, lane: int, rows: Rows, n: int
 ) -> None:
     _try(scratch, view)
-    release(scratch[0], view.player, card)
-    play_on_lane(r, scratch[0], card, lane)
+    release(scratch, view.player, card)
+    play_on_lane(r, scratch, card, lane)
     rows[n, GAIN] = 0
-    _describe(r, view, scratch[0], t, w, lane, rows, n)
+    _describe(r, view, scratch, t, w, lane, rows, n)
     _note_use(view, w, card, lane, rows, n)
 
 
 @inner
-def _try_move(r: Rules, view: State, scratch: Scratch, t: Tuned, w: Work, rows: Rows, n: int) -> None:
+def _try_move(r: Rules, view: State, scratch: State, t: Tuned, w: Work, rows: Rows, n: int) -> None:
     action = w.action[n]
     verb, card, lane = r.verb[action], r.card[action], r.lane[action]
     if verb == PLACE:
@@ -222,10 +221,10 @@ def _try_move(r: Rules, view: State, scratch: Scratch, t: Tuned, w: Work, rows: 
     elif verb == RETREAT or verb == OIL or verb == CLAIM:
         _try(scratch, view)
         if verb == RETREAT:
-            clear_side(r, scratch[0], lane, ATTACKER)
+            clear_side(r, scratch, lane, ATTACKER)
         elif verb == OIL:
-            pour(r, scratch[0], lane)
-        _describe(r, view, scratch[0], t, w, lane, rows, n)
+            pour(r, scratch, lane)
+        _describe(r, view, scratch, t, w, lane, rows, n)
     elif view.phase == TARGETING:
         _try_effect(r, view, scratch, t, w, view.effect, view.picked, card if verb == PICK else lane, rows, n)
     elif view.phase == PICKING or (verb == ACT and card >= REDEPLOY):
@@ -289,7 +288,7 @@ def _score(r: Rules, view: State, t: Tuned, w: Work, rows: Rows, n: int) -> floa
 
 
 @inner
-def rate_moves(r: Rules, view: State, scratch: Scratch, t: Tuned, w: Work, rows: Rows) -> None:
+def rate_moves(r: Rules, view: State, scratch: State, t: Tuned, w: Work, rows: Rows) -> None:
     """After `assess`: list the legal moves in `w`, with a row and a score for each."""
     me = view.player
     n = 0
@@ -330,9 +329,9 @@ def rate_moves(r: Rules, view: State, scratch: Scratch, t: Tuned, w: Work, rows:
             if shown != card and view.complete[0] | view.complete[1]:
                 # Showing a card can complete a proof on another lane, for either player.
                 _try(scratch, view)
-                scratch[0].seen[MAIN] |= bit(card)
-                reveals = claimable(r, scratch[0], me) & ~claims[0]
-                betrays = claimable(r, scratch[0], 1 - me) & ~claims[1]
+                scratch.seen[MAIN] |= bit(card)
+                reveals = claimable(r, scratch, me) & ~claims[0]
+                betrays = claimable(r, scratch, 1 - me) & ~claims[1]
                 shown = card
             rows[n, REVEALS] = popcount(reveals & ~bit(lane))
             rows[n, BETRAYS] = popcount(betrays & ~bit(lane))

@@ -42,6 +42,7 @@ from st_env._core.layout import (
     State,
 )
 
+from .vectors import outrank, settle
 from .work import (
     CHANCE,
     COMPLETE,
@@ -54,7 +55,6 @@ from .work import (
     NEED,
     NEEDS_ONE,
     NEEDS_TWO,
-    OUTCOMES,
     OUTLOOK_WIDTH,
     REACH,
     SIDE,
@@ -64,7 +64,7 @@ from .work import (
     Work,
 )
 
-ZERO, HALF, ONE = float32(0), float32(0.5), float32(1)
+ZERO, THIRD, HALF, ONE = float32(0), float32(1 / 3), float32(0.5), float32(1)
 
 
 @inner
@@ -87,6 +87,7 @@ def prepare(r: Rules, view: State, t: Tuned, w: Work) -> None:
     )
     keep = (t.keep_1, t.keep_2, t.keep_3, t.keep_4)
     for need in range(1, MAX_SIDE + 1):
+        w.sums_hand[0, need] = w.sums_hand[1, need] = NONE
         w.keep[need, 0] = 1
         for j in range(need):
             w.keep[need, j + 1] = w.keep[need, j] * keep[need - 1]
@@ -164,29 +165,39 @@ def _add_runs(
 
 
 @inner
-def _add_sums(
-    r: Rules, t: Tuned, w: Work, o: int, own: int, need: int, total: int, low: bool, left: float
-) -> None:
-    """Three likely totals, counted so that more is better, from what the hand assures to the best left."""
+def _estimate_sums(r: Rules, t: Tuned, w: Work, own: int, need: int, low: int) -> None:
+    """Three likely totals of `need` more cards, from what the hand assures to the best that is left.
+
+    They are counted so that more is better, and kept for the next side that asks with this hand.
+    """
     top = float32(r.values - 1)
-    mean = top - w.mean if low else w.mean
-    likely = float32(need) * (mean + t.lean * top)
+    full = float32(need) * top
+    likely = float32(need) * ((top - w.mean if low else w.mean) + t.lean * top)
     most, least = likely, ZERO
     if popcount(own | w.pool) >= need:
-        most = float32(extreme_total(r, own | w.pool, need, low))
-        most = float32(need) * top - most if low else most
+        most = float32(extreme_total(r, own | w.pool, need, low != 0))
+        most = full - most if low else most
     if popcount(own) >= need:
-        sure = float32(extreme_total(r, own, need, low))
-        sure = float32(need) * top - sure if low else sure
+        sure = float32(extreme_total(r, own, need, low != 0))
+        sure = full - sure if low else sure
         least = sure * w.keep[need, 1]
         likely = HALF * (likely + sure)
     spread = t.spread * top * math.sqrt(float32(need))
-    base = float32(KIND - 1 - total) - float32(need) * top if low else float32(total)
+    w.sums_hand[low, need] = own
     for i in range(3):
-        w.outlook[o, CHANCE + i] = left / float32(3)
-        w.outlook[o, STRENGTH + i] = (
-            left / float32(3) * (base + min(most, max(least, likely + float32(i - 1) * spread)))
-        )
+        w.sums[low, need, i] = min(most, max(least, likely + float32(i - 1) * spread))
+
+
+@inner
+def _add_sums(
+    r: Rules, t: Tuned, w: Work, o: int, own: int, need: int, total: int, low: int, left: float
+) -> None:
+    if w.sums_hand[low, need] != own:
+        _estimate_sums(r, t, w, own, need, low)
+    base = float32(KIND - 1 - total - need * (r.values - 1) if low else total)
+    for i in range(3):
+        w.outlook[o, CHANCE + i] = left * THIRD
+        w.outlook[o, STRENGTH + i] = left * THIRD * (base + w.sums[low, need, i])
 
 
 @inner
@@ -243,12 +254,8 @@ def look(r: Rules, s: State, t: Tuned, w: Work, lane: int, who: int, o: int) -> 
             colours = without_lowest(colours)
         if distinct and (face == ANY or face == ONLY_RUN):
             left = _add_runs(r, w, o, who, own, size, need, values, wild, 0, left)
-        _add_sums(r, t, w, o, own, need, total, face == LOW, left)
-    expected = ZERO
-    for i in range(OUTCOMES):
-        expected += w.outlook[o, STRENGTH + i]
-        mean = w.outlook[o, STRENGTH + i] / (w.outlook[o, CHANCE + i] + float32(1e-20))
-        w.outlook[o, STRENGTH + i] = mean + float32(i // 3 * KIND)
+        _add_sums(r, t, w, o, own, need, total, 1 if face == LOW else 0, left)
+    expected = settle(w.outlook[o])
     top = float32(size * (r.values - 1))
     w.outlook[o, SIDE + EXPECTED] = (
         expected - float32(KIND - 1) + top if face == LOW else expected
@@ -283,16 +290,7 @@ def lane_chance(r: Rules, s: State, t: Tuned, w: Work, lane: int, mine: int, the
             return float32(1 - who)
     tie = ZERO if s.first[lane] == NONE else HALF if s.first[lane] == me else -HALF
     slope = ONE / (ONE + t.blur * float32(2 * s.capacity[lane] - s.count[lane, 0] - s.count[lane, 1]))
-    chance = ZERO
-    for i in range(OUTCOMES - 1):
-        strength, weight = w.outlook[mine, STRENGTH + i] + tie, w.outlook[mine, CHANCE + i]
-        if weight > 0:
-            beaten = ZERO
-            for j in range(OUTCOMES):
-                lead = HALF + (strength - w.outlook[theirs, STRENGTH + j]) * slope
-                lead = lead if lead > ZERO else ZERO
-                beaten += w.outlook[theirs, CHANCE + j] * (lead if lead < ONE else ONE)
-            chance += weight * beaten
+    chance = outrank(w.outlook[mine], w.outlook[theirs], tie, slope)
     if not r.siege:
         return chance
     # The Attacker must also finish his side, and his turns are numbered.

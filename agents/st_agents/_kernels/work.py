@@ -6,7 +6,7 @@ import numba
 import numpy as np
 
 from st_env._core.jit import record
-from st_env._core.layout import CARD_IDS, MAX_COLOURS, MAX_LANES, MAX_SIDE, MAX_VALUES, STATE, Array
+from st_env._core.layout import CARD_IDS, MAX_COLOURS, MAX_LANES, MAX_SIDE, MAX_VALUES, Array
 
 MAX_MOVES = 192  # Legal at once: a full hand on every lane, with retreats and claims.
 WIDTH = 64  # Of a row of features, be it a lane's, a move's or the table's.
@@ -50,12 +50,14 @@ WORK = record(
         ("moves", np.int64),
         ("pool_values", np.int64, (MAX_COLOURS,)),
         ("outs", np.int64, (MAX_VALUES,)),  # Cards of the pool, by value.
+        ("sums_hand", np.int64, (2, MAX_SIDE + 1)),  # The hand that `sums` was estimated for.
         ("action", np.int64, (MAX_MOVES,)),
         ("lane", np.int64, (MAX_MOVES,)),  # The lane that a move is about, or NONE.
         ("mean", np.float32),
         ("early", np.float32),  # The share of the main deck that is left.
         ("tail", np.float32, (2, MAX_SIDE + 1, MAX_SIDE + 1, MOST_OUTS + 1)),  # See `outlook.prepare`.
         ("keep", np.float32, (MAX_SIDE + 1, MAX_SIDE + 1)),
+        ("sums", np.float32, (2, MAX_SIDE + 1, 3)),
         ("outlook", np.float32, (OPENED + 1, OUTLOOK_WIDTH)),
         ("chance", np.float32, (MAX_LANES,)),  # That the mover wins the lane.
         ("worth", np.float32, (MAX_LANES,)),
@@ -67,7 +69,6 @@ WORK = record(
 
 Work: TypeAlias = Annotated[Any, WORK]
 Tuned: TypeAlias = Annotated[Any, TUNED]
-Scratch: TypeAlias = Annotated[Array, numba.from_dtype(STATE)[::1]]
 Rows: TypeAlias = Annotated[Array, numba.float32[:, ::1]]
 Floats: TypeAlias = Annotated[Array, numba.float32[::1]]
 Integers: TypeAlias = Annotated[Array, numba.int64[::1]]

@@ -86,6 +86,9 @@ class Learner:
         )
         rollout = collect(config.rules, self.network, config.games, rng, opponent, seats)
 
+        if config.margin:
+            m = rollout.lanes.sum(1)[:, None] * np.array([1, -1]) / 4
+            rollout.rewards[:] = (1 - config.margin) * rollout.rewards + config.margin * m.clip(-1, 1)
         age = 1 + self.steps / config.anneal_steps
         rate = config.learning_rate * min(1, (self.updates + 1) / _WARM_UP_UPDATES) / math.sqrt(age)
         bonus = config.entropy / age**0.3
@@ -126,13 +129,14 @@ class Learner:
     def _select(self, rollout: Rollout, rng: np.random.Generator) -> tuple[Encoded, Targets, float]:
         """The samples to train on, and the share of the returns' variance that the values explain."""
         config = self.config
-        chosen, probabilities, values = (
+        games, players, chosen, probabilities, values = (
             np.concatenate([getattr(step, field) for step in rollout.steps])
-            for field in ("chosen", "probabilities", "values")
+            for field in ("games", "players", "chosen", "probabilities", "values")
         )
         returns = lambda_returns(rollout, config.value_lambda)
         advantages = lambda_returns(rollout, config.advantage_lambda) - values
         advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-6)
+        lanes = rollout.lanes[games] * (1 - 2 * players[:, None]).astype(np.float32)
         chances = keep_chances(advantages, config.keep)
         kept = rng.random(len(chances)) < chances
         splits = np.split(kept, np.cumsum([len(step.games) for step in rollout.steps])[:-1])
@@ -140,7 +144,7 @@ class Learner:
             [(step.batch, np.flatnonzero(mask)) for step, mask in zip(rollout.steps, splits, strict=True)]
         )
         targets = Targets(
-            *(column[kept] for column in (chosen, probabilities, advantages, returns, 1 / chances))
+            *(column[kept] for column in (chosen, probabilities, advantages, returns, lanes, 1 / chances))
         )
         return batch, targets, float(1 - (returns - values).var() / (returns.var() + 1e-8))
 

@@ -19,6 +19,7 @@ class Targets(NamedTuple):
     probabilities: np.ndarray
     advantages: np.ndarray
     returns: np.ndarray
+    lanes: np.ndarray  # [B, L]: 1 where the mover took the lane in the end, -1 where the other did.
     weights: np.ndarray  # The inverse of the chance with which the sample was kept.
 
 
@@ -33,7 +34,7 @@ def ppo_loss(
     network: Network, batch: Encoded, targets: Targets, config: TrainConfig, entropy_bonus: float
 ) -> tuple[Tensor, dict[str, float]]:
     """The loss, and the figures that are logged."""
-    logits, values = network(batch)
+    logits, values, codes = network(batch)
 
     def tensor(array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(logits.device)
@@ -51,14 +52,16 @@ def ppo_loss(
     clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
     policy = -weights @ torch.minimum(ratio * advantages, clipped * advantages)
     value = weights @ (values - tensor(targets.returns)).square()
+    lanes = weights @ (network.lane_values(codes) - tensor(targets.lanes)).square().mean(1)
     entropy = -weights.index_select(0, owners) @ (log_probabilities.exp() * log_probabilities)
     with torch.no_grad():
         figures = {
             "loss/policy": policy,
             "loss/value": value,
+            "loss/lanes": lanes,
             "policy/entropy": entropy,
             "policy/kl": weights @ (ratio - 1 - log_ratio),
             "policy/clip_fraction": weights @ (ratio != clipped).float(),
         }
-    loss = policy + config.value_weight * value - entropy_bonus * entropy
+    loss = policy + config.value_weight * value + config.lane_weight * lanes - entropy_bonus * entropy
     return loss, {name: figure.item() for name, figure in figures.items()}

@@ -13,9 +13,9 @@ from st_agents._encoding import Encoded, Encoder
 from st_agents._kernels import choice
 from st_agents._network import Network
 from st_env import Rules
-from st_env._position import views_of
+from st_env._position import take, views_of
 
-from .._arena import deal, step, take
+from .._arena import deal, step
 
 
 class Decisions(NamedTuple):
@@ -32,6 +32,14 @@ class Decisions(NamedTuple):
 class Rollout(NamedTuple):
     steps: list[Decisions]
     rewards: np.ndarray  # float32 [games, 2], by player.
+    lanes: np.ndarray  # float32 [games, L]: 1 where player 0 took the lane, -1 where player 1 did.
+
+
+def _lanes_taken(rules: Rules, states: np.ndarray) -> np.ndarray:
+    """In ST2 a tile counts for the Attacker if he damaged it, and else for the Defender."""
+    taken = states["owned"] if rules.game == "st1" else np.stack([states["damaged"], ~states["damaged"]], 1)
+    members = taken[:, :, None] >> np.arange(rules.lanes) & 1
+    return members[:, 0] - members[:, 1]
 
 
 def collect(
@@ -46,7 +54,7 @@ def collect(
     encode = Encoder(rules)
     deals, seeds = rng.bit_generator.random_raw((2, games)).view(np.int64)
     states, live = deal(rules, deals), np.arange(games)
-    rollout = Rollout([], np.zeros((games, 2), np.float32))
+    rollout = Rollout([], np.zeros((games, 2), np.float32), np.zeros((games, rules.lanes), np.float32))
     while len(live):
         players = states["player"].astype(np.int64)
         learning = np.ones(len(live), bool) if opponent is None else players == seats[live]
@@ -66,6 +74,7 @@ def collect(
         rewards, done = step(rules, states, actions, redeal=False)
         if done.any():
             rollout.rewards[live[done]] = rewards[done]
+            rollout.lanes[live[done]] = _lanes_taken(rules, take(states, done))
             live, states = live[~done], take(states, ~done)
     return rollout
 
