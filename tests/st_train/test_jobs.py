@@ -11,6 +11,7 @@ import time
 
 import psutil
 import pytest
+from contests import untrained
 
 import st_env
 from st_agents import AgentError
@@ -124,6 +125,19 @@ def test_a_bot_travels_without_its_file(spelling, tmp_path, monkeypatch):
     sys.modules.pop("travelling_bot", None)
     agent = pickle.loads(sent).load(RULES)
     assert (agent.name, agent.choose({}, ["R1@1", "R2@1"])) == (spelling, "R2@1")
+
+
+def test_a_network_plays_on_one_thread_and_the_callers_setting_comes_back(tmp_path):
+    import torch
+
+    before, ref = torch.get_num_threads(), AgentRef.of(untrained(tmp_path / "net.pt", RULES), RULES)
+    (tmp_path / "net.pt").unlink()
+    torch.set_num_threads(2)
+    with seated([ref], RULES, 0):
+        during = torch.get_num_threads()
+    after = torch.get_num_threads()
+    torch.set_num_threads(before)
+    assert (during, after) == (1, 2)
 
 
 def test_built_in_agents_are_kept_and_users_bots_are_made_anew():

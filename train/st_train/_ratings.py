@@ -82,10 +82,13 @@ def ratings(table: CrossTable, agents: int, anchor: int | None = None) -> list[R
 def seat_ratings(table: CrossTable, agents: int, anchor: int | None = None) -> list[tuple[Rating, Rating]]:
     """Each agent's rating as player 0 and as player 1, all on one scale.
 
-    Two agents link the seats only if the table also has one of them against itself.
+    It is empty if the pairings do not link the seats. Those of two agents do so only if one of them
+    has also played itself.
     """
     unit = np.eye(2 * agents).reshape(agents, 2, -1)
     design = np.array([[unit[i, seat] - unit[j, 1 - seat] for seat in range(2)] for i, j in table])
+    if np.linalg.matrix_rank(design.reshape(-1, 2 * agents)) < 2 * agents - 1:
+        return []
     fitted = _fit(design, list(table.values()), _zero(agents, anchor).repeat(2) / 2)
     return list(zip(fitted[0::2], fitted[1::2], strict=True))
 

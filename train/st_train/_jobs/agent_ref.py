@@ -25,6 +25,8 @@ from st_agents._user import UserBot
 from st_env import Rules
 from st_env._input import require, word
 
+from .call import one_thread
+
 CACHED_AGENTS = 32
 _loaded = threading.local()  # An agent has scratch arrays, so the threads of a Dask worker cannot share it.
 _global_generators = threading.RLock()
@@ -52,6 +54,8 @@ class AgentRef:
         """From anything that `st_agents.load` takes. It is loaded once here, so that errors come early."""
         if isinstance(spelling, AgentRef):
             return spelling
+        if isinstance(spelling, str) and word(spelling) == "ppo":
+            return cls.network("ppo")  # It plays any rules, so only those who run it need to import torch.
         agent = st_agents.load(spelling, rules)
         name, is_users = agent.name, isinstance(agent, UserBot)
         source = None if is_users else network_source(name)
@@ -174,7 +178,9 @@ def seated(agents: Sequence[AgentRef], rules: Rules, seed: int) -> Iterator[list
     these are seeded, and afterwards they are put back. `seed` must be unrelated to the deals.
     """
     if not any(agent.is_users for agent in agents):
-        yield [agent.load(rules) for agent in agents]
+        loaded = [agent.load(rules) for agent in agents]
+        with one_thread():  # Only now, since loading may be what imports torch.
+            yield loaded
         return
     with _global_generators:
         before = random.getstate(), np.random.get_state()
@@ -185,7 +191,9 @@ def seated(agents: Sequence[AgentRef], rules: Rules, seed: int) -> Iterator[list
                     _imported.add(agent)
             random.seed(int(seed))
             np.random.seed(int(seed) % (1 << 32))
-            yield [agent.load(rules) for agent in agents]
+            loaded = [agent.load(rules) for agent in agents]
+            with one_thread():
+                yield loaded
         finally:
             random.setstate(before[0])
             np.random.set_state(before[1])

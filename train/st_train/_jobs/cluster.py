@@ -20,7 +20,9 @@ class Cluster:
         require("cluster", "--scheduler", "distributed")
         import distributed
 
-        self._address = address
+        self._address = address = address.strip()
+        if not address:  # Dask would fall back on a default of its own.
+            raise JobError("cannot reach a Dask scheduler: its address is empty")
         try:
             self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError) as error:

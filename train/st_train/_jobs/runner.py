@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -21,6 +22,8 @@ R = TypeVar("R")
 MAX_WORKERS = 1024
 # Less work than this does not repay starting processes, which must each import numba and torch.
 POOL_SECONDS = 8.0
+# The same while this process has no torch either: then it would spend as long on the import, or none would.
+LIGHT_POOL_SECONDS = 3.0
 JOBS_PER_SLOT = 4
 
 
@@ -67,7 +70,8 @@ class Runner:
         the jobs start in this process, and move to a pool if the guess proves wrong.
         What a job raises is raised here, in its turn.
         """
-        started, small = time.monotonic(), seconds < POOL_SECONDS
+        started = time.monotonic()
+        small = seconds < (POOL_SECONDS if "torch" in sys.modules else LIGHT_POOL_SECONDS)
         numbered = enumerate(jobs)
         while self._backend is None:
             if (

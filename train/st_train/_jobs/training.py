@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from st_env import Rules
 
 from .._training import train
-from .agent_ref import AgentRef
+from .agent_ref import AgentRef, seated
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,6 +38,8 @@ def train_network(job: TrainJob) -> TrainedNetwork:
         agents = {"init": job.init, "opponent": job.opponent}
         spellings = {key: stack.enter_context(agent.spelled()) for key, agent in agents.items() if agent}
         settings = {"device": "cpu", **job.settings, **spellings, "workers": 1, "monitor_games": 0}
+        if job.opponent and job.opponent.is_users:
+            stack.enter_context(seated([job.opponent], job.rules, job.settings.get("seed", 0)))
         result = train(settings, out=folder, rules=job.rules)
         assert result is not None
         if not result.finished:

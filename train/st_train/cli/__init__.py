@@ -14,6 +14,13 @@ from ._common import printable
 
 COMMANDS = [
     "train",
+    "eval",
+    "tournament",
+    "exploit",
+    "balance",
+    "play",
+    "analyse",
+    "replay",
     "bench",
 ]
 

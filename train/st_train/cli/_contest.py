@@ -1,0 +1,95 @@
+"""What `eval`, `tournament` and `exploit` share: options, tables, and reporting an early end."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from st_env import FileError, Rules, SchottenError
+
+from .._contest import Interrupted, Unfinished, write_new
+from ._common import output_kept_clean, print_json, printable
+
+R = TypeVar("R")
+
+INTERRUPTED = 130
+
+WorkersOption = Annotated[
+    int | None, typer.Option("--workers", help="Processes. Default: every core, if the work is worth it.")
+]
+SchedulerOption = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
+
+
+def seat_names(rules: Rules) -> tuple[str, str]:
+    return ("Attacker", "Defender") if rules.game == "st2" else ("player 0", "player 1")
+
+
+def percent(score: float, interval: Sequence[float], sign: str = "") -> str:
+    return f"{score:{sign}.1%} ({100 * interval[0]:{sign}.1f} to {100 * interval[1]:{sign}.1f})"
+
+
+def print_rows(rows: Sequence[Sequence[str]], left: int = 1) -> None:
+    """Aligned columns, the first `left` of them to the left. No line is wrapped and no name is cut."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = [cell.ljust(widths[i]) if i < left else cell.rjust(widths[i]) for i, cell in enumerate(row)]
+        print(printable("  ".join(cells).rstrip()))
+
+
+@contextlib.contextmanager
+def _bots_kept_off_stdout() -> Iterator[None]:
+    """Also what a bot writes past `sys.stdout`, as a child process or a compiled library does."""
+    sys.stdout.flush()
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with output_kept_clean():
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(kept, 1)
+        os.close(kept)
+
+
+def _saved(record: dict[str, Any] | None, folder: Path) -> str | None:
+    with contextlib.suppress(FileError):
+        return None if record is None else str(write_new(folder / "failed-game.json", record))
+    return None
+
+
+def report(measure: Callable[[], R], show: Callable[[R], None], as_json: bool, folder: Path | None) -> None:
+    """Print the results, or as many as there are, and then why there are no more."""
+    results: Any
+    ending: Unfinished | Interrupted | None = None
+    try:
+        with _bots_kept_off_stdout():
+            results = measure()
+    except (Unfinished, Interrupted) as error:
+        results, ending = error.results, error
+    failures = [
+        {"message": message, "record": record, "file": _saved(record, folder or Path())}
+        for message, record in (ending.failures if isinstance(ending, Unfinished) else ())
+    ]
+    if as_json and (results or failures):
+        known = results.to_dict() if results else {"games": 0}
+        print_json(known | {"finished": ending is None} | ({"failures": failures} if failures else {}))
+    elif results:
+        show(results)
+        if ending:
+            print("Stopped early: these are the results so far.")
+    if isinstance(ending, Interrupted):
+        raise typer.Exit(INTERRUPTED)
+    if ending:
+        lines = [
+            f"{each['message']}" + (f". The record of that game is in {each['file']}" if each["file"] else "")
+            for each in failures
+        ]
+        if not any(each["message"] == str(ending) for each in failures):
+            lines.insert(0, str(ending))
+        raise SchottenError("\n".join(lines))

@@ -1,0 +1,81 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .. import _tournament
+from .._evaluation import DEFAULT_GAMES
+from .._ratings import Rating
+from ._common import JsonOption, RulesOption, SeedOption, SetOption, chosen_rules, printable
+from ._contest import SchedulerOption, WorkersOption, print_rows, report, seat_names
+
+
+def _elo(rating: Rating) -> str:
+    return f"{round(rating.elo)} +/- {rating.interval.high - rating.elo:<3.0f}"
+
+
+def _show(result: _tournament.Tournament, out: Path | None) -> None:
+    names, zero = list(result.ratings), result.anchor or "the mean"
+    print(printable(f"{result.rules}: {result.games:,} games. Elo with 95% intervals; {zero} is 0.\n"))
+    rows = [["", "agent", "Elo", *(f"as {seat}" for seat in seat_names(result.rules) if result.seat_ratings)]]
+    for rank, name in enumerate(names, 1):
+        rows.append([str(rank), name, *map(_elo, (result.ratings[name], *result.seat_ratings.get(name, ())))])
+    print_rows(rows, left=2)
+    print("\nScore of each row against each column, in %:\n")
+    rows = [["", "", *(str(rank) for rank in range(1, len(names) + 1))]]
+    for rank, (name, scores) in enumerate(result.cross_table.items(), 1):
+        rows.append([str(rank), name, *(f"{100 * scores[b]:.1f}" if b in scores else "-" for b in names)])
+    print_rows(rows, left=2)
+    if len(names) > 2:
+        print("\nSignificant cycles:" if result.cycles else "\nNo significant cycles.")
+    for ring in result.cycles:
+        print(printable("  " + " beats ".join((*ring, ring[0]))))
+    if out and (out / _tournament.PLOT_FILE).exists():
+        print(printable(f"The results and their plot are in {out}."))
+    elif out:
+        print(printable(f"The results are in {out}. A plot needs matplotlib, from the 'train' extra."))
+
+
+def tournament(
+    agents: Annotated[
+        list[str],
+        typer.Argument(metavar="A B C...", help="The agents. A run's snapshots folder enters each snapshot."),
+    ],
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    games: Annotated[int, typer.Option(help="Games in each pairing.")] = DEFAULT_GAMES,
+    search_games: Annotated[
+        int | None, typer.Option(help="Games in a pairing with ismcts or +search. Default: --games.")
+    ] = None,
+    anchor: Annotated[
+        str | None, typer.Option(metavar="AGENT", help="Rate this agent 0. Default: the mean is 0.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write tournament.json and tournament.png there.")
+    ] = None,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+    seed: SeedOption = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Play a round robin on paired deals, and rate the agents.
+
+    Example: schotten tournament random greedy odds ppo my_bot.py:Bot --rules st2 --out ladder
+    """
+    chosen = chosen_rules(rules, changes)
+
+    def measure() -> _tournament.Tournament:
+        return _tournament.tournament(
+            agents,
+            chosen,
+            games,
+            seed,
+            search_games=search_games,
+            anchor=anchor,
+            out=out,
+            workers=workers,
+            scheduler=scheduler,
+            progress=True,
+        )
+
+    report(measure, lambda result: _show(result, out), as_json, out)
