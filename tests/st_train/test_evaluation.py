@@ -13,6 +13,7 @@ from contests import CHANCY_BOT, FAILING_BOT, outline, sample, schotten, untrain
 from st_env import Game, Match, SchottenError
 from st_train import Sprt, Unfinished, _duels, evaluate
 from st_train._arena import EVALUATION, scores_by_seat
+from st_train.cli._contest import percent
 
 
 @pytest.fixture(autouse=True)
@@ -174,6 +175,18 @@ def test_json_is_one_object_whatever_a_bot_prints(capfd):
 def test_the_table_names_the_seats(capfd):
     code, out, _ = schotten(capfd, "eval", "greedy", "random", "--rules", "st2", "--match", "--sprt")
     assert code == 0 and "matches" in out and "starting as Defender" in out and "more than 50.0%" in out
+
+
+def test_a_narrow_interval_gets_more_digits():
+    assert percent(0.5, (0.48, 0.52)) == "50.0% (48.0 to 52.0)"
+    assert percent(0.0011, (0.0009, 0.0013)) == "0.11% (0.09 to 0.13)"
+
+
+def test_ppo_is_the_shipped_network_of_the_rules(tmp_path, monkeypatch):
+    network = untrained(tmp_path / "weights/st2.pt", "st2")
+    monkeypatch.setattr("st_agents._checkpoint.SHIPPED", tmp_path / "weights")
+    monkeypatch.setattr("st_train._jobs.agent_ref._loaded", threading.local())
+    assert evaluate(" PPO", network, "st2", games=20, workers=1).pairs == (0, 0, 10, 0, 0)
 
 
 def test_saving_overwrites_nothing(tmp_path):

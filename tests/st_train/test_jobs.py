@@ -11,9 +11,9 @@ import time
 
 import psutil
 import pytest
-from contests import untrained
 
 import st_env
+from contests import untrained
 from st_agents import AgentError
 from st_env import SchottenError
 from st_train._jobs import AgentRef, JobError, Runner, runner, seated

@@ -10,7 +10,6 @@ from PIL import Image
 from contests import FAILING_BOT, outline, sample, schotten, untrained
 from st_env import Game, SchottenError
 from st_train import Unfinished, tournament
-from st_train._tournament_plot import png
 
 
 @pytest.fixture(autouse=True)
@@ -106,7 +105,7 @@ def test_a_cycle_is_printed(capfd, monkeypatch):
 def test_names_stay_text_in_the_plot():
     result = tournament({r"$\oops$": "random", "_" + "long" * 30: "greedy"}, games=2, anchor=r"$\oops$")
     assert any(label.get_text().startswith(r"$\oops$") for label in result.plot().axes[0].get_yticklabels())
-    assert Image.open(io.BytesIO(png(result))).format == "PNG"
+    assert Image.open(io.BytesIO(result.plot()._repr_png_())).format == "PNG"
 
 
 @pytest.mark.parametrize(

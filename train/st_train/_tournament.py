@@ -146,7 +146,7 @@ def _write(folder: Path | None, results: Tournament | None, finished: bool) -> N
         if importlib.util.find_spec("matplotlib"):
             from ._tournament_plot import png
 
-            write_new(folder / PLOT_FILE, png(results))
+            write_new(folder / PLOT_FILE, png(results.plot()))
 
 
 def tournament(

@@ -1,5 +1,6 @@
 """The picture of a tournament: ratings with their intervals, beside the cross-table."""
 
+import functools
 import io
 import os
 import warnings
@@ -67,12 +68,13 @@ def draw(results: "Tournament") -> Any:
     _ratings(left, results)
     _cross_table(right, results)
     figure.suptitle(f"{results.rules}: {results.games:,} games on paired deals", wrap=True)
+    vars(figure)["_repr_png_"] = functools.partial(png, figure)  # A notebook then shows it without pyplot.
     return figure
 
 
-def png(results: "Tournament") -> bytes:
+def png(figure: Any) -> bytes:
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # A name may have letters that the font lacks.
-        draw(results).savefig(buffer, format="png", dpi=130)
+        figure.savefig(buffer, format="png", dpi=130)
     return buffer.getvalue()

@@ -31,7 +31,9 @@ def seat_names(rules: Rules) -> tuple[str, str]:
 
 
 def percent(score: float, interval: Sequence[float], sign: str = "") -> str:
-    return f"{score:{sign}.1%} ({100 * interval[0]:{sign}.1f} to {100 * interval[1]:{sign}.1f})"
+    low, high = (100 * end for end in interval)
+    digits = f"{sign}.{1 + (high - low < 0.3) + (high - low < 0.03)}"  # Enough to tell the ends apart.
+    return f"{score:{digits}%} ({low:{digits}f} to {high:{digits}f})"
 
 
 def print_rows(rows: Sequence[Sequence[str]], left: int = 1) -> None:
