@@ -1,0 +1,198 @@
+"""A study's findings as plain data: report.json, from which the page and the plots are made."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from st_env import __version__
+
+from . import intervals
+from .mechanisms import mechanisms, moments
+from .plan import Plan, Series
+from .readings import readings
+from .study import Arm, differences
+from .tally import Tally, joint
+
+REPORT_FORMAT = 1
+RETRAINED = "retrained"
+Data = dict[str, Any]
+
+
+class Figures:
+    """`scores` reads a series' results again, block by block, to pair them with another's."""
+
+    def __init__(
+        self, plan: Plan, tallies: dict[Series, Tally], scores: Callable[[Series], Iterator[np.ndarray]]
+    ) -> None:
+        self._plan, self._tallies, self._scores = plan, tallies, scores
+
+    def _joint(self, first: Series, second: Series) -> np.ndarray:
+        return joint(self._scores(first), self._scores(second))
+
+    def _cross_play(self, series: Series) -> np.ndarray:
+        seeds = len(series.networks)
+        return self._tallies[series].table_scores.reshape(seeds, seeds) / series.each
+
+    def _sample(self, series: Series) -> intervals.Sample:
+        seeds = intervals.seed_figures(self._cross_play(series)) if series.networks else None
+        return intervals.Sample(*moments(self._tallies[series].counts["score"]), series.games, seeds)
+
+    def _score(self, series: Series) -> Data:
+        total = float(self._tallies[series].table_scores.sum())
+        low, high = intervals.share_interval(total, series.games)
+        return {
+            "player0_score": total / series.games,
+            "interval": [low, high],
+            "sampling_error": (high - low) / 2,
+            "games": series.games,
+        }
+
+    def _strength(self, series: Series) -> Data | None:
+        """Against the yardstick. Its tables seat the players measured first and second by turns."""
+        if (match := self._plan.strength.get(series)) is None:
+            return None
+        totals = self._tallies[match].table_scores
+        by_player = (totals[0::2] + match.each - totals[1::2]) / (2 * match.each)
+        interval = intervals.share_interval(float(by_player.mean()) * match.games, match.games)
+        if len(by_player) > 1:
+            interval = list(intervals.with_seeds(interval, by_player))
+        against = match.tables[0][1].name
+        return {"against": against, "score": by_player.mean(), "interval": interval, "games": match.games}
+
+    def _result(self, series: Series) -> Data:
+        result = {"players": series.label, **self._score(series), "training": None}
+        if series.networks:
+            matrix, first = self._cross_play(series), series.networks[0]
+            seeds = intervals.seed_figures(matrix)
+            result["interval"] = list(intervals.with_seeds(result["interval"], seeds))
+            result["training"] = {
+                "init": first.origin,
+                "steps": first.steps,
+                "seeds": [network.seed for network in series.networks],
+                "networks": [network.player.file for network in series.networks],
+                "cross_play": matrix.tolist(),
+                "cross_play_intervals": [
+                    [intervals.share_interval(score * series.each, series.each) for score in row]
+                    for row in matrix.tolist()
+                ],
+                "games_per_pairing": series.each,
+                "self_play_score": matrix.diagonal().mean(),
+                "cross_play_score": matrix[~np.eye(len(matrix), dtype=bool)].mean(),
+                "seed_scores": seeds.tolist(),
+                "seed_spread": seeds.std(ddof=1),
+            }
+        return result | {"strength": self._strength(series), "mechanisms": mechanisms(self._tallies[series])}
+
+    def _effects(self) -> dict[Series, Data]:
+        """Each level of skill is one family of comparisons."""
+        families: defaultdict[str, dict[Series, intervals.Effect]] = defaultdict(dict)
+        for series, base in self._plan.controls.items():
+            found = intervals.effect(self._sample(series), self._sample(base), self._joint(series, base))
+            families[RETRAINED if series.networks else f"agent {series.label}"][series] = found
+        return {
+            series: {
+                "size": found.size,
+                "interval": list(found.interval),
+                "sampling_error": found.sampling_error,
+                "base_score": self._sample(self._plan.controls[series]).mean,
+                "p": found.p,
+                "adjusted_p": adjusted,
+                "comparisons": len(family),
+                "verdict": "not resolved"
+                if adjusted >= intervals.LEVEL
+                else f"favours player {int(found.size < 0)}",
+            }
+            for family in families.values()
+            for (series, found), adjusted in zip(
+                family.items(), intervals.holm([each.p for each in family.values()]), strict=True
+            )
+        }
+
+    def _arm(self, arm: Arm, effects: dict[Series, Data]) -> Data:
+        base = self._plan.study.rules
+        return {
+            "name": arm.name,
+            "rules": arm.rules.to_dict(),
+            "changes": differences(arm.rules, base),
+            "readings": [each._asdict() | {"shared": each in readings(base)} for each in readings(arm.rules)],
+            "results": [
+                self._result(series) | {"effect": effects.get(series)}
+                for series in self._plan.results[arm.name]
+            ],
+        }
+
+    def _along_training(self) -> list[Data]:
+        return [
+            {"run": run, "points": [{"steps": steps} | self._score(series) for steps, series in points]}
+            for run, points in self._plan.along.items()
+        ]
+
+    def _exploiters(self) -> Data | None:
+        if not self._plan.exploits:
+            return None
+        first, second = (self._score(series) for series in self._plan.exploits)
+        exploiter = self._plan.exploiters[0]
+        return {
+            "against": self._plan.exploits[0].tables[0][1].name,
+            "init": exploiter.origin,
+            "steps": exploiter.steps,
+            "networks": [network.player.file for network in self._plan.exploiters],
+            "by_seat": [first, second],
+            "range": sorted([first["player0_score"], second["player0_score"]]),
+            "crossed": first["player0_score"] < second["player0_score"],
+            "interval": [
+                min(first["interval"] + second["interval"]),
+                max(first["interval"] + second["interval"]),
+            ],
+        }
+
+    def _deal(self) -> list[Data]:
+        results = self._plan.results[self._plan.arms[0].name]
+        pairs = [*itertools.pairwise(results), *self._plan.replays]
+        found = []
+        for first, second in pairs:
+            counts = self._joint(first, second)
+            shares, related = counts / counts.sum(), intervals.correlation(counts)
+            found.append(
+                {
+                    "players": [first.label, second.label],
+                    "deals": int(counts.sum()),
+                    "same_result": shares.trace(),
+                    "same_by_chance": shares.sum(axis=0) @ shares.sum(axis=1),
+                    "correlation": related and related[0],
+                    "interval": related and list(related[1]),
+                }
+            )
+        return found
+
+    def report(self) -> Data:
+        plan, effects = self._plan, self._effects()
+        base, *variants = (self._arm(arm, effects) for arm in plan.arms)
+        headline = base["results"][plan.results[base["name"]].index(plan.headline)]
+        return {
+            "format": REPORT_FORMAT,
+            "version": __version__,
+            "name": plan.study.name or f"The balance of {plan.study.rules}",
+            "rules": base["rules"],
+            "seed": plan.study.seed,
+            "seats": ["Attacker", "Defender"]
+            if plan.study.rules.game == "st2"
+            else ["first player", "second player"],
+            **{
+                key: headline[key]
+                for key in ("players", "player0_score", "interval", "sampling_error", "games")
+            },
+            "seed_spread": headline["training"] and headline["training"]["seed_spread"],
+            **{key: headline["mechanisms"][key] for key in ("endings", "turns")},
+            "base": base,
+            "variants": variants,
+            "along_training": self._along_training(),
+            "exploiters": self._exploiters(),
+            "deal": self._deal(),
+            "total_games": sum(series.games for series in self._tallies),
+            "agent_files": plan.digests,
+            "study": plan.study.as_data(),
+        }

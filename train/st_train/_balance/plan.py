@@ -1,0 +1,246 @@
+"""From a study to the networks that it trains and the games that it plays. Nothing is run here."""
+
+import dataclasses
+import itertools
+import math
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from st_env import Rules
+
+from .._config import ConfigError
+from .games import BLOCK, ROW
+from .players import Cast, Network, Player, blaming, digest, seed_for
+from .study import Arm, Study, Training, arms, read_study
+
+QUICK = {"rules": "st1", "agents": "odds", "training": False, "strength": False}
+REPLAYED_DEALS = 4000
+# A trained network is disturbed less by small steps, and by no more exploring than it ended with.
+FINE_TUNING = {"learning_rate": 5e-4, "entropy": 0.012}
+
+Table = tuple[Player, Player]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Series:
+    """Games that are summed up together: `each` at every table, on consecutive deals from the first."""
+
+    arm: str
+    rules: Rules
+    part: str
+    label: str
+    tables: Sequence[Table]
+    each: int
+    networks: Sequence[Network] = ()  # If the tables are every pairing of these.
+
+    @property
+    def games(self) -> int:
+        return self.each * len(self.tables)
+
+    @property
+    def game_seconds(self) -> float:
+        return sum(player.game_seconds for player in self.tables[0])
+
+    def stretches(self) -> Iterator["Stretch"]:
+        """The jobs, each a few seconds' work within one block of deals."""
+        size = BLOCK if self.game_seconds < 2e-3 else 200 if self.game_seconds < 0.1 else 10
+        for table in range(len(self.tables)):
+            start, end = table * self.each, (table + 1) * self.each
+            while start < end:
+                stop = min(end, (start // size + 1) * size)
+                yield Stretch(self, table, start, stop)
+                start = stop
+
+
+class Stretch(NamedTuple):
+    series: Series
+    table: int
+    start: int
+    stop: int
+
+    @property
+    def players(self) -> Table:
+        return self.series.tables[self.table]
+
+    @property
+    def chance(self) -> int:
+        return seed_for(self.series.arm, self.series.part, self.series.label)
+
+    def key(self, seed: int) -> str:
+        players = [player.key for player in self.players]
+        return digest(
+            ROW.descr, self.series.rules.to_dict(), players, seed, self.start, self.stop, self.chance
+        )
+
+
+def _alike(first: Training, second: Training) -> bool:
+    return (first.init, first.steps, first.settings) == (second.init, second.steps, second.settings)
+
+
+class Plan:
+    """Making one loads every agent, so that whatever is wrong with a study shows before any work."""
+
+    def __init__(self, study: Study) -> None:
+        self.study, self.arms, self._cast = study, arms(study), Cast()
+        self.digests = self._cast.digests
+        self.results: dict[str, list[Series]] = {arm.name: self._levels(arm) for arm in self.arms}
+        self.controls: dict[Series, Series] = {}  # For a variant's series, the base's that is like it.
+        self._add_training()
+        base = self.results[self.arms[0].name]
+        self.headline = base[-1] if self.arms[0].training or not self.arms[0].levels else self._last_level()
+        self.strength = self._strength()
+        self.replays = self._replays()
+        self.exploiters: list[Network] = []
+        self.exploits: list[Series] = []
+        if study.exploiters.enabled:
+            with blaming("exploiters.against" if study.exploiters.against else "exploiters"):
+                self._add_exploiters()
+        self.along: dict[str, list[tuple[int, Series]]] = {}
+        for i, run in enumerate(study.along_training.runs if study.along_training.enabled else (), 1):
+            with blaming(f"along_training.runs[{i}]"):
+                self._add_history(run, self._cast.history(run, study.rules))
+
+    def _last_level(self) -> Series:
+        return self.results[self.arms[0].name][len(self.arms[0].levels) - 1]
+
+    def _on_base(self, part: str, label: str, tables: Sequence[Table], each: int) -> Series:
+        return Series(self.arms[0].name, self.study.rules, part, label, tables, each)
+
+    def _levels(self, arm: Arm) -> list[Series]:
+        found: dict[str, Series] = {}
+        for key, spelling, games in arm.levels:
+            with blaming(key if arm is self.arms[0] else f"{key}, for the variant {arm.name!r}"):
+                player = self._cast.agent(spelling, arm.rules)
+                if player.name in found:
+                    raise ConfigError(f"{player.name} is listed twice")
+            found[player.name] = Series(arm.name, arm.rules, "agent", player.name, [(player, player)], games)
+        return list(found.values())
+
+    def _trained(self, arm: Arm, training: Training, key: str, others: Sequence[Series] = ()) -> Series:
+        """Independent runs of one recipe, and every pairing of their networks."""
+        with blaming(f"{key}.init"):
+            init = self._cast.first_network(training.init, arm.rules)
+        settings = (FINE_TUNING if init else {}) | training.settings
+        label = f"retrained from {init.name}" if init else "trained from scratch"
+        label += f" for {training.steps:,} steps"
+        if any(other.label == label for other in others):
+            label += f" ({len(others) + 1})"
+        seeds = [seed_for(self.study.seed, arm.name, label, i) for i in range(training.seeds)]
+        networks = [
+            Network(arm.name, f"seed {i}", arm.rules, init, training.steps, seed, settings)
+            for i, seed in enumerate(seeds, 1)
+        ]
+        tables = [(a.player, b.player) for a, b in itertools.product(networks, repeat=2)]
+        each = math.ceil((training.games or 1) / len(tables))
+        return Series(arm.name, arm.rules, "trained", label, tables, each, networks)
+
+    def _add_training(self) -> None:
+        """Training changes the score by itself, so the base rules get every recipe that a variant gets."""
+        base, *variants = self.arms
+        levels = {series.label: series for series in self.results[base.name]}
+        recipes: list[tuple[Training, Series]] = []
+        if base.training:
+            recipes.append((base.training, self._trained(base, base.training, base.training_key)))
+        for arm in variants:
+            own = self.results[arm.name]
+            self.controls |= {series: levels[series.label] for series in own if series.label in levels}
+            if (training := arm.training) is None:
+                continue
+            own.append(self._trained(arm, training, arm.training_key))
+            if not any(_alike(training, recipe) for recipe, _ in recipes):
+                like = [
+                    each.training for each in variants if each.training and _alike(each.training, training)
+                ]
+                most = {key: max(getattr(each, key) for each in like) for key in ("seeds", "games")}
+                others = [series for _, series in recipes]
+                control = self._trained(base, training.model_copy(update=most), arm.training_key, others)
+                recipes.append((training, control))
+            self.controls[own[-1]] = next(series for recipe, series in recipes if _alike(training, recipe))
+        self.results[base.name] += [series for _, series in reversed(recipes)]
+
+    def _strength(self) -> dict[Series, Series]:
+        """The base's agents and all trained networks each meet one yardstick, in both seats."""
+        found = {}
+        for arm in self.arms if self.study.strength.enabled else ():
+            for series in self.results[arm.name]:
+                if not series.networks and arm is not self.arms[0]:
+                    continue
+                with blaming("strength.against"):
+                    other = self._cast.agent(self.study.strength.against, arm.rules)
+                players = [network.player for network in series.networks] or [series.tables[0][0]]
+                if players != [other]:
+                    tables = [table for player in players for table in ((player, other), (other, player))]
+                    each = math.ceil(min(self.study.strength.games, series.games) / len(tables))
+                    found[series] = Series(arm.name, arm.rules, "strength", series.label, tables, each)
+        return found
+
+    def _replays(self) -> list[tuple[Series, Series]]:
+        """The same deals at two tables whose networks were trained apart."""
+        if not self.headline.networks:
+            return []
+        games = min(REPLAYED_DEALS, self.headline.each)
+        first, second = (
+            self._on_base("deal", f"{self.headline.label}, {each.title}", [(each.player, each.player)], games)
+            for each in self.headline.networks[:2]
+        )
+        return [(first, second)]
+
+    def _add_exploiters(self) -> None:
+        section, rules = self.study.exploiters, self.study.rules
+        target = self._cast.agent(section.against, rules) if section.against else self.headline.tables[0][0]
+        if target.ref and target.ref.searches:
+            raise ConfigError(f"{target.name} is too slow to train against: name another agent as 'against'")
+        self._cast.first_network("scratch", rules)  # Asks for torch now, not after the first jobs.
+        init = target if target.ref is None or target.ref.is_network else None
+        for seat in range(2):
+            settings = (FINE_TUNING if init else {}) | section.settings | {"seat": seat}
+            title, seed = f"exploiter as player {seat}", seed_for(self.study.seed, "exploiter", seat)
+            network = Network(self.arms[0].name, title, rules, init, section.steps, seed, settings, target)
+            table = (target, network.player) if seat else (network.player, target)
+            self.exploiters.append(network)
+            self.exploits.append(self._on_base("exploiter", title, [table], section.games))
+
+    def _add_history(self, name: str, players: Mapping[int, Player]) -> None:
+        games = self.study.along_training.games
+        self.along[name] = [
+            (steps, self._on_base("snapshot", name, [(player, player)], games))
+            for steps, player in sorted(players.items())
+        ]
+
+    @property
+    def followed(self) -> Sequence[Network]:
+        """The runs of the study whose snapshots play."""
+        return self.headline.networks if self.study.along_training.enabled else ()
+
+    def add_snapshots(self, files: Callable[[Network], Mapping[int, str]]) -> None:
+        """Once the networks are trained: `files` gives a run's snapshots by their steps."""
+        for network in self.followed:
+            final = network.player
+            players = {
+                steps: Player(f"{final.name} at step {steps}", digest(final.key, steps), file=file)
+                for steps, file in files(network).items()
+                if steps < network.steps
+            }
+            self._add_history(f"{network.title}, from {network.origin}", players | {network.steps: final})
+
+    @property
+    def networks(self) -> list[Network]:
+        """Those trained by self-play."""
+        return [each for results in self.results.values() for series in results for each in series.networks]
+
+    @property
+    def series(self) -> list[Series]:
+        return [
+            *itertools.chain(*self.results.values(), self.strength.values(), *self.replays, self.exploits),
+            *(series for points in self.along.values() for _, series in points),
+        ]
+
+
+def plan_for(source: str | os.PathLike[str] | Mapping[str, Any] | None, **overrides: Any) -> Plan:
+    """The plan of a study file or dict, or without one that of a quick answer. None overrides nothing."""
+    name = "study" if source is None or isinstance(source, Mapping) else os.fspath(source)
+    given = {key: value for key, value in overrides.items() if value is not None}
+    study = read_study(QUICK if source is None else source, given)
+    with blaming(name):
+        return Plan(study)

@@ -1,0 +1,249 @@
+"""The plots of a report, as SVG. Colours are Okabe and Ito's, and never the only difference."""
+
+import io
+import itertools
+import textwrap
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter
+
+from . import words
+from .words import Data
+
+BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#666666"
+_COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_MARKERS = "os^Dv<>PX"
+_WIDTH = 9
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",  # Names stay text, in any script.
+    "svg.hashsalt": "balance",  # The same study gives the same bytes.
+    "text.parse_math": False,
+    "font.size": 10,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.titlesize": 10,
+    "grid.color": "#e4e4e4",
+    "legend.frameon": False,
+}
+
+
+def _figure(height: float) -> Figure:
+    return Figure(figsize=(_WIDTH, height), layout="constrained")
+
+
+def _short(name: str, width: int = 30) -> str:
+    return "\n".join(textwrap.wrap(name, width, max_lines=2, placeholder="…", break_on_hyphens=False))
+
+
+def _whiskers(
+    values: Sequence[float], intervals: Sequence[Sequence[float]], scale: float
+) -> list[list[float]]:
+    return [[scale * abs(each[end] - v) for v, each in zip(values, intervals, strict=True)] for end in (0, 1)]
+
+
+def _dot(axes: Axes, row: float, value: float, interval: Sequence[float], **style: Any) -> None:
+    style = {"marker": "o", "color": BLUE, "capsize": 3, "linestyle": "", "clip_on": False} | style
+    axes.errorbar([100 * value], [row], xerr=_whiskers([value], [interval], 100), **style)
+
+
+def _rows(axes: Axes, names: Sequence[str], label: str, even: float | None) -> None:
+    axes.set_yticks(range(len(names)), [_short(name) for name in names])
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.set_xlabel(label)
+    axes.grid()
+    if even is not None:
+        axes.axvline(even, color=GREY, linestyle="--", linewidth=1, zorder=1)
+
+
+def _score_label(report: Data) -> str:
+    return f"{words.capital(report['seats'][0])}'s score (%), with 95% interval"
+
+
+def skill(report: Data) -> Figure:
+    results = report["base"]["results"]
+    figure = _figure(1.1 + 0.5 * len(results))
+    axes = figure.subplots()
+    for row, result in enumerate(results):
+        score = result["player0_score"]
+        _dot(axes, row, score, result["interval"])
+        axes.annotate(
+            words.percent(score), (100 * score, row), (0, 6), textcoords="offset points", ha="center"
+        )
+    _rows(axes, [result["players"] for result in results], _score_label(report), 50)
+    axes.set(xlim=(0, 100), ylabel="Both players")
+    return figure
+
+
+def along_training(report: Data) -> Figure | None:
+    if not report["along_training"]:
+        return None
+    figure = _figure(4)
+    axes = figure.subplots()
+    lines: list[Any] = []
+    styles = zip(itertools.cycle(_COLOURS), itertools.cycle(_MARKERS))
+    for run, (colour, marker) in zip(report["along_training"], styles, strict=False):
+        steps, scores, intervals = (
+            [point[key] for point in run["points"]] for key in ("steps", "player0_score", "interval")
+        )
+        heights, whiskers = [100 * score for score in scores], _whiskers(scores, intervals, 100)
+        lines.append(axes.errorbar(steps, heights, whiskers, color=colour, marker=marker, capsize=2, lw=1))
+    axes.axhline(50, color=GREY, linestyle="--", linewidth=1)
+    axes.set(xscale="log", xlabel="Training steps (log scale)", ylabel=_score_label(report))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    low, high = axes.get_xlim()
+    axes.xaxis.set_minor_formatter(EngFormatter(sep="") if high < 10 * low else NullFormatter())
+    axes.grid()
+    figure.legend(lines, [_short(run["run"]) for run in report["along_training"]], loc="outside right upper")
+    return figure
+
+
+def cross_play(report: Data) -> Figure | None:
+    result = words.headline_result(report)
+    if not (training := result["training"]):
+        return None
+    seeds = range(len(training["seeds"]))
+    figure = _figure(min(12, 1.7 + 0.16 * len(seeds) ** 2))
+    axes = figure.subplots()
+    axes.axvspan(
+        *(100 * end for end in result["interval"]), color="#eeeeee", label="95% interval of the mean"
+    )
+    for i, j in itertools.product(seeds, seeds):
+        style = {"color": ORANGE, "marker": "s"} if i == j else {}
+        label = {(0, 0): "against itself", (0, 1): "against each other seed, in order"}.get((i, j))
+        row = i + 0.7 * ((j + 0.5) / len(seeds) - 0.5)
+        _dot(
+            axes,
+            row,
+            training["cross_play"][i][j],
+            training["cross_play_intervals"][i][j],
+            label=label,
+            **style,
+        )
+    _rows(axes, [f"seed {i + 1}" for i in seeds], _score_label(report), 50)
+    axes.set_ylabel(f"{words.capital(report['seats'][0])}'s network")
+    figure.legend(loc="outside upper center", ncols=3)
+    return figure
+
+
+def variants(report: Data) -> Figure | None:
+    if not report["variants"]:
+        return None
+    arms = [report["base"], *report["variants"]]
+    results = [words.best_result(arm) for arm in report["variants"]]
+    control = next((each for each in arms[0]["results"] if each["players"] == results[0]["players"]), None)
+    figure = _figure(1.6 + 0.38 * len(arms))
+    left, right = figure.subplots(1, 2, sharey=True)
+    marks = {
+        "favours player 0": (f"helps the {report['seats'][0]}", ">", ORANGE, ORANGE),
+        "favours player 1": (f"helps the {report['seats'][1]}", "<", BLUE, BLUE),
+        "not resolved": ("not resolved", "o", GREY, "white"),
+    }
+    for row, result in enumerate([control, *results]):
+        if result:
+            _dot(left, row, result["player0_score"], result["interval"], color="black", markersize=4)
+        if result and (effect := result["effect"]):
+            label, marker, colour, face = marks[effect["verdict"]]
+            _dot(
+                right,
+                row,
+                effect["size"],
+                effect["interval"],
+                label=label,
+                marker=marker,
+                color=colour,
+                mfc=face,
+            )
+    names = [arm["name"] for arm in arms]
+    _rows(left, names, _score_label(report), 50)
+    _rows(right, names, "Change from the base (points), with 95% interval", 0)
+    handles, labels = right.get_legend_handles_labels()
+    if shown := dict(sorted(zip(labels, handles, strict=True), key=lambda pair: pair[0])):
+        figure.legend(shown.values(), shown, loc="outside upper right", ncols=3)
+    return figure
+
+
+def endings(report: Data) -> Figure:
+    entries = report["endings"]
+    figure = _figure(1 + 0.4 * len(entries))
+    axes = figure.subplots()
+    shares, intervals = ([entry[key] for entry in entries] for key in ("share", "interval"))
+    colours = [{0: ORANGE, 1: BLUE}.get(entry["winner"], GREY) for entry in entries]
+    widths, whiskers = [100 * share for share in shares], _whiskers(shares, intervals, 100)
+    axes.barh(range(len(entries)), widths, 0.6, xerr=whiskers, color=colours, capsize=3)
+    names = [words.ending(entry, report["seats"]) for entry in entries]
+    _rows(axes, names, "Share of games (%), with 95% interval", None)
+    return figure
+
+
+def lanes(report: Data) -> Figure:
+    found = words.headline_result(report)["mechanisms"]["lanes"]
+    siege = "breached" in found[0]
+    figure = _figure(3.6)
+    left, right = figure.subplots(1, 2)
+    bars = (
+        {"damaged": [lane["claimed"] for lane in found], "breached": [lane["breached"] for lane in found]}
+        if siege
+        else {f"won by the {report['seats'][p]}": [lane["owned"][p] for lane in found] for p in range(2)}
+    )
+    numbers = [lane["lane"] for lane in found]
+    looks = ((-0.2, ORANGE, ""), (0.2, "#56B4E9", "//"))
+    for (label, entries), (shift, colour, hatch) in zip(bars.items(), looks, strict=True):
+        shares, intervals = ([entry[key] for entry in entries] for key in ("share", "interval"))
+        places, heights = [number + shift for number in numbers], [100 * share for share in shares]
+        whiskers = _whiskers(shares, intervals, 100)
+        left.bar(
+            places,
+            heights,
+            0.38,
+            yerr=whiskers,
+            color=colour,
+            ec="white",
+            hatch=hatch,
+            label=label,
+            capsize=2,
+        )
+    left.set_ylabel("Share of games (%),\nwith 95% interval")
+    for lane in found:
+        if lane["turn"]:
+            low, middle, high = lane["turn"]["quartiles"]
+            right.errorbar([lane["lane"]], [middle], [[middle - low], [high - middle]], fmt="ko", capsize=3)
+    right.set_ylabel(f"Turn it is {'damaged' if siege else 'claimed'}:\nmedian and quartiles")
+    right.set_ylim(bottom=0)
+    right.yaxis.set_major_locator(MaxNLocator(integer=True))
+    for axes in (left, right):
+        axes.set(xticks=numbers, xlim=(0.4, len(numbers) + 0.6), xlabel="Tile" if siege else "Stone")
+        axes.grid(axis="y")
+    figure.legend(loc="outside upper left", ncols=2)
+    return figure
+
+
+_PLOTS: tuple[Callable[[Data], Figure | None], ...] = (
+    skill,
+    along_training,
+    cross_play,
+    variants,
+    endings,
+    lanes,
+)
+
+
+def draw(report: Data) -> dict[str, str]:
+    """Each plot that the report has data for, by name."""
+    drawn = {}
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE)
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The reader's browser supplies the letters.
+        for plot in _PLOTS:
+            if (figure := plot(report)) is not None:
+                text = io.StringIO()
+                figure.savefig(text, format="svg", metadata={"Date": None, "Creator": None})
+                drawn[plot.__name__] = text.getvalue()
+    return drawn

@@ -1,0 +1,150 @@
+"""Working off a plan's jobs, and writing the report."""
+
+import contextlib
+import functools
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from st_env import Rules
+from st_env._input import require
+
+from .._jobs import AgentRef, Runner, TrainJob, seated, train_network
+from .._training import train
+from . import games
+from .figures import Figures
+from .folder import Folder
+from .plan import Plan, Series, Stretch
+from .players import Network, Player, seed_for
+from .sheet import Sheet
+from .study import BASE
+from .tally import Tally, blocks
+from .terminal import Meter, meter, show_plan
+
+GamesJob = tuple[Rules, Sequence[AgentRef], int, int, int, int]
+
+
+def _train(job: TrainJob) -> tuple[bytes, dict[str, bytes]]:
+    """A run's last network and, from self-play, its snapshots."""
+    if job.opponent:
+        return train_network(job).agent.data, {}
+    with tempfile.TemporaryDirectory(prefix="schotten-") as out, contextlib.ExitStack() as stack:
+        settings = dict(job.settings, device="cpu", workers=1, monitor_games=0)
+        if job.init:
+            settings["init"] = stack.enter_context(job.init.spelled())
+        result = train(settings, out=out, rules=job.rules)
+        if result is None or not result.finished:
+            raise KeyboardInterrupt
+        snapshots = {path.name: path.read_bytes() for path in Path(out).glob("snapshots/*.pt")}
+        return AgentRef.network(result.checkpoint).data, snapshots
+
+
+def _play(job: GamesJob) -> np.ndarray:
+    rules, refs, seed, start, stop, chance = job
+    with seated(refs, rules, seed_for(seed, start, chance)) as agents:
+        return games.play(rules, (agents[0], agents[-1]), seed, start, stop, chance)
+
+
+class _Lab:
+    def __init__(self, plan: Plan, folder: Folder, runner: Runner, progress: Meter) -> None:
+        self._plan, self._folder, self._runner, self._progress = plan, folder, runner, progress
+        self._ref = functools.lru_cache(maxsize=8)(self._load)
+
+    def _load(self, player: Player) -> AgentRef:
+        return player.ref or AgentRef.network(self._folder.path / player.file, player.name)
+
+    def _job(self, network: Network) -> TrainJob:
+        init, opponent = (self._ref(each) if each else None for each in (network.init, network.opponent))
+        return TrainJob(network.rules, network.config, init, opponent)
+
+    def train(self, title: str, networks: list[Network]) -> None:
+        todo = [network for network in networks if not self._folder.has_network(network)]
+        todo.sort(key=lambda network: -network.steps)  # Longest first, so that the cores finish together.
+        advance = self._progress(title, len(networks), len(networks) - len(todo))
+        for i, (final, snapshots) in self._runner.map(_train, map(self._job, todo)):
+            self._folder.save_network(todo[i], final, snapshots if todo[i].arm == BASE else {})
+            advance(1)
+
+    def _missing(self, series: Series) -> Iterator[Stretch]:
+        return (stretch for stretch in series.stretches() if self._folder.find_rows(stretch) is None)
+
+    def play(self) -> None:
+        left = {each: sum(s.stop - s.start for s in self._missing(each)) for each in self._plan.series}
+        total = sum(series.games for series in left)
+        advance = self._progress("Games", total, total - sum(left.values()))
+        under_way: dict[int, Stretch] = {}
+
+        def jobs() -> Iterator[GamesJob]:
+            slowest_first = sorted(filter(left.__getitem__, left), key=lambda series: -series.game_seconds)
+            stretches = (stretch for series in slowest_first for stretch in self._missing(series))
+            for i, stretch in enumerate(stretches):
+                under_way[i] = stretch
+                refs = [self._ref(player) for player in dict.fromkeys(stretch.players)]
+                seed = self._plan.study.seed
+                yield stretch.series.rules, refs, seed, stretch.start, stretch.stop, stretch.chance
+
+        seconds = sum(series.game_seconds * count for series, count in left.items())
+        for i, rows in self._runner.map(_play, jobs(), seconds=seconds):
+            self._folder.save_rows(under_way.pop(i), rows)
+            advance(len(rows))
+
+
+def _sum_up(plan: Plan, folder: Folder, sheet: Sheet | None) -> dict[str, Any]:
+    tallies = {series: Tally(series.rules, len(series.tables)) for series in plan.series}
+    for series, tally in tallies.items():
+        for stretch in series.stretches():
+            rows = folder.rows(stretch)
+            tally.add(stretch.table, rows)
+            if sheet:
+                sheet.add(stretch, rows)
+
+    def scores(series: Series) -> Iterator[np.ndarray]:
+        return blocks((stretch.start, folder.rows(stretch)) for stretch in series.stretches())
+
+    return json.loads(json.dumps(Figures(plan, tallies, scores).report(), allow_nan=False))
+
+
+def _write_report(plan: Plan, folder: Folder) -> dict[str, Any]:
+    from .page import page
+    from .plots import draw
+
+    study, lanes = plan.study, max(arm.rules.lanes for arm in plan.arms)
+    with folder.writing():
+        with folder.draft("games.csv").open("w", encoding="utf-8", newline="") as file:
+            report = _sum_up(plan, folder, Sheet(file, study.seed, study.rules.game == "st2", lanes))
+        plots = draw(report)
+        texts = {f"plots/{name}.svg": svg for name, svg in plots.items()}
+        texts |= {"report.json": json.dumps(report, indent=1) + "\n", "report.html": page(report, plots)}
+        for name, text in texts.items():
+            folder.draft(name).write_bytes(text.encode())
+        folder.publish(["games.csv", *texts])
+    return report
+
+
+def run(
+    plan: Plan, out: Path | None, update: bool, workers: int | None, scheduler: str | None, shown: bool
+) -> dict[str, Any]:
+    """Without `out`, the jobs are kept in a temporary folder and only the figures are made."""
+    if out is not None:
+        require("train", "a report", "matplotlib", "filelock")
+    with contextlib.ExitStack() as stack:
+        runner = stack.enter_context(Runner(workers, scheduler))
+        folder = Folder(
+            out or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="schotten-"))), plan
+        )
+        if out is not None:
+            stack.enter_context(folder.claimed(update))
+        if shown and len(plan.series) > 1:
+            show_plan(plan)
+        with meter(shown) as progress:
+            lab = _Lab(plan, folder, runner, progress)
+            for title, networks in (("Networks", plan.networks), ("Exploiters", plan.exploiters)):
+                if networks:
+                    lab.train(title, networks)
+            plan.add_snapshots(folder.snapshots)
+            lab.play()
+        return _sum_up(plan, folder, None) if out is None else _write_report(plan, folder)

@@ -1,0 +1,270 @@
+"""The study file. docs/studies.md explains every key."""
+
+import itertools
+import math
+import os
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+import st_env
+from st_env import Rules, SchottenError
+from st_env._files import read_toml
+from st_env._input import Bool, Int, Model, brief, checked, tidy_keys, word
+from st_env._rules import rules_from_data
+
+from .._config import ConfigError, RulesField, Spelling, TrainConfig
+
+STUDY_FORMAT = 1
+MAX_VARIANTS = 200
+BASE = "base"
+SCRATCH = "scratch"
+
+# Settings of the learner that the lab decides, so that a run can be repeated exactly.
+_RESERVED = ("format", "rules", "seed", "minutes", "steps", "workers", "device", "init", "opponent", "seat")
+
+
+def _name(text: str) -> str:
+    if any(ord(letter) < 0x20 or 0x7F <= ord(letter) < 0xA0 or letter in "\ufffe\uffff" for letter in text):
+        raise ValueError("a name is one line, without control characters")
+    if not 1 <= len(text.strip()) <= 80:
+        raise ValueError("a name has 1 to 80 characters")
+    return text.strip()
+
+
+def _settings(settings: dict[str, Any]) -> dict[str, Any]:
+    settings = tidy_keys(settings)
+    for key in settings:
+        if key in _RESERVED:
+            raise ValueError(f"{key} cannot be set here: the study decides it")
+    config = checked(TrainConfig, settings, ConfigError, "")
+    return {key: getattr(config, key) for key in settings}
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | os.PathLike) else value
+
+
+def _options(value: Any) -> Any:
+    if isinstance(value, Rules):
+        return value.to_dict()
+    return {"preset": value} if isinstance(value, str) else value
+
+
+def _steps(value: Any) -> Any:
+    if isinstance(value, Mapping) and "minutes" in tidy_keys(value):
+        raise ValueError("give steps, not minutes: only a budget in steps gives the same result twice")
+    return value
+
+
+def _seeds(count: int) -> int:
+    if count < 2:
+        raise ValueError("the spread between seeds needs at least 2 of them")
+    return count
+
+
+Name = Annotated[str, AfterValidator(_name)]
+Games = Annotated[Int, Field(ge=1, le=100_000_000)]
+Steps = Annotated[Int, Field(ge=1, le=10**12)]
+Settings = Annotated[dict[str, Any], AfterValidator(_settings)]
+
+
+class Level(Model):
+    """An agent that plays itself."""
+
+    agent: Spelling
+    games: Games | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_spelling(cls, data: Any) -> Any:
+        return {"agent": data} if isinstance(data, str | os.PathLike) else data
+
+
+class Section(Model):
+    """A part of a study that `false` switches off, in place of its table."""
+
+    enabled: Bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_switch(cls, data: Any) -> Any:
+        return {"enabled": data} if isinstance(data, bool) else _steps(data)
+
+
+class Training(Section):
+    init: Spelling = "ppo"
+    steps: Steps = 500_000
+    seeds: Annotated[Int, Field(le=32), AfterValidator(_seeds)] = 4
+    games: Games | None = None
+    settings: Settings = Field(default_factory=dict)
+
+
+class Exploiters(Section):
+    against: Spelling | None = None
+    steps: Steps = 1_000_000
+    games: Games = 4000
+    settings: Settings = Field(default_factory=dict)
+
+
+class AlongTraining(Section):
+    games: Games = 1000
+    runs: Annotated[tuple[Spelling, ...], BeforeValidator(_as_list), Field(max_length=16)] = ()
+
+
+class Strength(Section):
+    against: Spelling = "odds"
+    games: Games = 1000
+
+
+Levels = Annotated[tuple[Level, ...], BeforeValidator(_as_list), Field(max_length=32)]
+
+
+class Overrides(Model):
+    games: Games | None = None
+    agents: Levels | None = None
+    training: Training = Field(default_factory=Training)
+
+
+class Variant(Overrides):
+    name: Name | None = None
+    rules: Annotated[dict[str, Any], BeforeValidator(_options)]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _options_in_rules(cls, data: Any) -> Any:
+        for key in map(word, data if isinstance(data, Mapping) else ()):
+            if key in Rules.model_fields:
+                raise ValueError(f"{key} is a rule option: write rules.{key}")
+        return data
+
+
+class Study(Model):
+    format: Annotated[Int, Field(ge=STUDY_FORMAT, le=STUDY_FORMAT)] = STUDY_FORMAT
+    name: Name | None = None
+    rules: RulesField
+    seed: Annotated[Int, Field(ge=0, lt=1 << 63)] = 0
+    games: Games = 10_000
+    agents: Levels = tuple(Level(agent=agent) for agent in ("random", "greedy", "odds"))
+    training: Training = Field(default_factory=Training)
+    base: Overrides = Field(default_factory=Overrides)
+    variants: Annotated[tuple[Variant, ...], Field(max_length=MAX_VARIANTS)] = ()
+    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
+    exploiters: Exploiters = Field(default_factory=Exploiters)
+    along_training: AlongTraining = Field(default_factory=AlongTraining)
+    strength: Strength = Field(default_factory=Strength)
+
+    def as_data(self) -> dict[str, Any]:
+        """Plain data that reads back as this study, even if the defaults change."""
+        given = self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+        return self.model_dump(mode="json", exclude={"base", "variants"}, exclude_none=True) | {
+            key: given[key] for key in ("base", "variants") if key in given
+        }
+
+
+class Arm(NamedTuple):
+    """The base rules or a variant, with all that it inherits filled in. Keys are for messages."""
+
+    name: str
+    rules: Rules
+    levels: list[tuple[str, str, int]]  # Key, agent and games.
+    training: Training | None  # Its `games` is set.
+    training_key: str
+
+
+def _variant_rules(base: Rules, options: dict[str, Any], key: str) -> Rules:
+    try:
+        options = tidy_keys(options)
+        rules = rules_from_data(options if "preset" in options else base.to_dict() | options)
+    except ValueError as error:
+        raise ConfigError(f"{key}: {str(error).removeprefix('rules: ')}") from None
+    if rules.game != base.game:
+        raise ConfigError(f"{key}: {rules.preset} is not a variant of {base.game}; give it its own study")
+    return rules
+
+
+def differences(rules: Rules, base: Rules) -> dict[str, Any]:
+    """The options in which `rules` differ from `base`, or all that define them if the preset does."""
+    if rules.preset != base.preset:
+        return rules.to_dict()
+    ours, theirs = rules.model_dump(mode="json"), base.model_dump(mode="json")
+    derived = ("lanes",) if rules.game == "st2" else ()
+    return {key: value for key, value in ours.items() if value != theirs[key] and key not in derived}
+
+
+def spell_options(options: dict[str, Any]) -> str:
+    def spell(value: Any) -> str:
+        return f"[{', '.join(value)}]" if isinstance(value, list) else str(value).lower()
+
+    return ", ".join(f"{key}={spell(value)}" for key, value in options.items())
+
+
+def _training(study: Study, own: Overrides) -> Training | None:
+    changes = {field: getattr(own.training, field) for field in own.training.model_fields_set}
+    games = own.training.games or own.games or study.training.games or study.games
+    asked = {"enabled": True} if changes else {}
+    training = study.training.model_copy(update=asked | changes | {"games": games})
+    return training if training.enabled else None
+
+
+def _arm(study: Study, name: str, rules: Rules, own: Overrides, key: str) -> Arm:
+    games = own.games or study.games
+    where, agents = ("agents", study.agents) if own.agents is None else (f"{key}.agents", own.agents)
+    levels = [(f"{where}[{i}]", each.agent.strip(), each.games or games) for i, each in enumerate(agents, 1)]
+    training = _training(study, own)
+    if not levels and not training:
+        raise ConfigError(f"{where}: with no agents and no training, nobody plays {brief(name)}")
+    init_key = f"{key}.training" if "init" in own.training.model_fields_set else "training"
+    return Arm(name, rules, levels, training, init_key)
+
+
+def _variants(study: Study) -> Iterator[tuple[str, Rules, Overrides, str | None]]:
+    for i, variant in enumerate(study.variants, 1):
+        key = f"variants[{i}]"
+        yield key, _variant_rules(study.rules, variant.rules, f"{key}.rules"), variant, variant.name
+    size = math.prod(map(len, study.grid.values()))
+    if size + len(study.variants) > MAX_VARIANTS:
+        raise ConfigError(f"grid: it has {size:,} points; the limit is {MAX_VARIANTS} variants in all")
+    for values in itertools.product(*study.grid.values()):
+        rules = _variant_rules(study.rules, dict(zip(study.grid, values, strict=True)), "grid")
+        if rules != study.rules:
+            yield "grid", rules, Overrides(), None
+
+
+def arms(study: Study) -> list[Arm]:
+    """The base rules, then each variant."""
+    found = [_arm(study, BASE, study.rules, study.base, BASE)]
+    for key, rules, own, name in _variants(study):
+        name = name or spell_options(differences(rules, study.rules)) or "unchanged"
+        if word(name) in [word(arm.name) for arm in found]:
+            raise ConfigError(f"{key}: the name {brief(name)} is taken; each variant needs its own")
+        found.append(_arm(study, name, rules, own, key))
+    return found
+
+
+def _without(table: Any, keys: set[str]) -> Any:
+    return {k: v for k, v in table.items() if word(k) not in keys} if isinstance(table, Mapping) else table
+
+
+def read_study(source: str | os.PathLike[str] | Mapping[str, Any], overrides: dict[str, Any]) -> Study:
+    """A study from a file or a dict. `overrides` replace its keys, in `base` and the variants too."""
+    what = "study" if isinstance(source, Mapping) else os.fspath(source)
+    data = source if isinstance(source, Mapping) else read_toml(source)
+    try:
+        data = tidy_keys(data)
+        if "rules" in overrides:
+            overrides = overrides | {"rules": st_env.rules(overrides["rules"])}
+    except SchottenError:
+        raise
+    except ValueError as error:
+        raise ConfigError(f"{what}: {error}") from None
+    shared = set(overrides) & set(Overrides.model_fields)
+    if "base" in data:
+        data["base"] = _without(data["base"], shared)
+    if isinstance(data.get("variants"), list | tuple):
+        data["variants"] = [_without(variant, shared) for variant in data["variants"]]
+    study = checked(Study, data | overrides, ConfigError, what)
+    if "exploiters" not in study.model_fields_set and _training(study, study.base) is None:
+        return study.model_copy(update={"exploiters": Exploiters(enabled=False)})
+    return study

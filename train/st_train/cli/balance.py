@@ -1,0 +1,70 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ._common import JsonOption, RulesOption, SetOption, chosen_rules, print_json, printable
+from ._contest import SchedulerOption, WorkersOption, _bots_kept_off_stdout
+
+
+def balance(
+    study: Annotated[
+        Path | None, typer.Argument(metavar="[STUDY.toml]", help="A study; flags override its keys.")
+    ] = None,
+    agents: Annotated[
+        list[str] | None, typer.Option("--agent", help="Plays both seats; repeatable. Default: odds.")
+    ] = None,
+    games: Annotated[int | None, typer.Option(help="Games for each agent. Default: 10000.")] = None,
+    rules: RulesOption = None,
+    changes: SetOption = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The report's folder. Default for a study: runs/balance-STUDY.")
+    ] = None,
+    update: Annotated[
+        bool, typer.Option("--update", help="The study has changed: keep only the jobs that it still needs.")
+    ] = False,
+    only_plan: Annotated[
+        bool, typer.Option("--plan", help="Check the study, show its plan and stop.")
+    ] = False,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+    seed: Annotated[int | None, typer.Option(help="Fixes every deal, choice and training run.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find who wins under these rules, and why.
+
+    A study that was stopped carries on when the same command is given again.
+
+    Example: schotten balance --rules st2 --agent odds --games 10000
+    """
+    from .._balance import terminal
+    from .._balance.plan import plan_for
+    from .._balance.run import run
+    from .._balance.study import read_study
+
+    chosen = None
+    if rules or changes:
+        chosen = chosen_rules(rules, changes, read_study(study, {}).rules if study and not rules else "st1")
+    if study and not out:
+        out = Path("runs", f"balance-{study.stem}")
+    with _bots_kept_off_stdout():
+        plan = plan_for(study, rules=chosen, agents=agents or None, games=games, seed=seed)
+        if only_plan:
+            terminal.show_plan(plan)
+        try:
+            report = (
+                terminal.plan_totals(plan) if only_plan else run(plan, out, update, workers, scheduler, True)
+            )
+        except KeyboardInterrupt:
+            if out:
+                print("Stopped. The same command carries on from the finished jobs.", file=sys.stderr)
+            raise
+    if as_json:
+        print_json(report)
+    elif not only_plan:
+        terminal.show_report(report)
+        if out:
+            print(
+                printable(f"\nThe report is {out / 'report.html'}, with report.json and games.csv beside it.")
+            )
