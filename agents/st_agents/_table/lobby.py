@@ -1,6 +1,7 @@
 """The games that a server has open, and what it offers for new ones."""
 
 import itertools
+import math
 import secrets
 import sys
 import threading
@@ -110,8 +111,9 @@ class Table:
             while True:
                 move = self.sitting.think()
                 with self._lock:
+                    if not self.sitting.has_next_game:  # Else the page still shows the game before.
+                        self.version += 1
                     self.sitting.make(move)
-                    self.version += 1
                     if not self.sitting.opponent_to_move:
                         self._keep()
                         self.thinking = False
@@ -205,11 +207,9 @@ class Lobby:
             raise Refusal(404, "that game is no longer open")
         return table
 
-    def close(self, key: str) -> None:
-        """A table whose opponent is still thinking stays, so that the limit holds for threads too."""
-        with self._lock:
-            if not self.table(key).thinking:
-                del self._tables[key]
+    def leave(self, key: str) -> None:
+        """Offer a table's place to a new game. Another tab may still show it, so it stays until then."""
+        self.table(key).used = -math.inf
 
     def review(self, game: Game, seat: int | None = None) -> dict[str, Any]:
         if not self._reviewing.acquire(blocking=False):
@@ -232,5 +232,6 @@ class Lobby:
 
 
 def _is_spare(table: Table) -> bool:
+    """One whose opponent is thinking never is, so that the limit holds for threads too."""
     idle = time.monotonic() - table.used > IDLE_SECONDS
     return not table.thinking and (idle or table.sitting.contest.outcome is not None)

@@ -17,6 +17,11 @@ class Frame(NamedTuple):
     move: str | None
     mover: int | None
     told: list[str]
+    secret: bool = False  # The move names a card that the viewer may not know.
+
+    @property
+    def label(self) -> str | None:
+        return "pick ??" if self.secret else self.move
 
 
 def keys_of(data: Any) -> set[str]:
@@ -60,9 +65,7 @@ def frames(game: Game, viewer: int | None) -> list[Frame]:
         after = before.copy()
         after.play(move)
         secret = viewer not in (None, before.player) and before.position()["turn"]["phase"] == "put_back"
-        walked.append(
-            Frame(after, "pick ??" if secret else move, before.player, narrate(before, move, viewer))
-        )
+        walked.append(Frame(after, move, before.player, narrate(before, move, viewer), secret))
     return walked
 
 

@@ -107,9 +107,9 @@ def make_app(lobby: Lobby, host: str = HOST) -> FastAPI:
             await asyncio.sleep(_POLL_SECONDS)
         return await run_in_threadpool(table.state)
 
-    @app.delete("/api/tables/{key}")
-    def close(key: str) -> dict[str, Any]:
-        lobby.close(key)
+    @app.post("/api/tables/{key}/leave")
+    def leave(key: str) -> dict[str, Any]:
+        lobby.leave(key)
         return {}
 
     @app.post("/api/tables/{key}/move")

@@ -64,8 +64,8 @@ def in_review(game: Game, judge: Agent, seat: int | None = None) -> dict[str, An
         if frame.game.outcome:
             win = {None: 0.5, near: 1.0}.get(frame.game.outcome.winner, 0.0)
         scene = _scene(frame.game, viewer, only is None)
-        steps.append({"scene": scene, "move": frame.move, "mine": frame.mover == near, "told": frame.told})
-        steps[-1]["win"] = win
+        move, mine = frame.move if only is None else frame.label, frame.mover == near
+        steps.append({"scene": scene, "move": move, "mine": mine, "told": frame.told, "win": win})
     return {
         "rules": about(game.rules),
         "steps": steps,

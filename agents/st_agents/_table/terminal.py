@@ -44,6 +44,7 @@ class Terminal:
         self._kept = sitting.contest.record() if resumed and not saves.path else None
         self._told = max(0, len(sitting.log) - 2)
         self._warned = False
+        self._named = saves.path is not None
 
     def run(self) -> None:
         """Play until the end, `quit`, Ctrl-C or the end of input."""
@@ -52,7 +53,7 @@ class Terminal:
         console.say(f"You play {sitting.rules} against {sitting.opponent.name}. Type help for the commands.")
         try:
             while self._play_game() and sitting.has_next_game:
-                if console.interactive and word(console.ask("Press Enter for the next game. ")) == "quit":
+                if console.interactive and word(console.ask("Enter deals the next game. ")) in ("q", "quit"):
                     break
                 sitting.next_game()
                 self._told = 0
@@ -146,6 +147,8 @@ class Terminal:
         try:
             self.kept_at, self._kept = self.saves.keep(record), record
         except FileError as error:
+            if self._named and self._kept is None:
+                raise
             if not self._warned:
                 self.console.say(f"The game is not being saved: {error}. Try save FILE.", "! ")
             self._warned = True

@@ -15,6 +15,7 @@ from st_env._input import brief, require, word
 from ._common import JsonOption, RulesOption, SetOption, chosen_rules, output_kept_clean, print_json
 
 if TYPE_CHECKING:
+    from st_agents._table.sitting import Sitting
     from st_agents._table.terminal import Terminal
 
 _SEATS = {"0": 0, "first": 0, "attacker": 0, "1": 1, "second": 1, "defender": 1}
@@ -104,32 +105,19 @@ def play(
         if not (resume and save.samefile(resume)):
             raise SchottenError(f"{save} already exists: choose another name, or go on from it with --resume")
         saves.adopt(save)
-    opponents = [agent_or_default(each) for each in against or [None]]  # type: ignore[list-item]
+    opponents = [each.strip() for each in against] if against else [agent_or_default(None)]
     adviser = default_agent() if hints is None else hints.strip()
 
-    with output_kept_clean() if as_json else contextlib.nullcontext():
+    if sys.stderr.isatty():
+        print("Getting ready. The very first start compiles the games, which takes longer.", file=sys.stderr)
+    with output_kept_clean():
         opponent = seated(opponents[0], contest.rules, secrets.randbits(32) if seed is None else seed)
         if hints is not None:
             seated(adviser, contest.rules)
         warm_up(opponents[0], contest.rules)
         sitting = Sitting(contest, person or 0, opponent)
     if web:
-        from st_agents._table.lobby import Lobby
-        from st_agents._table.server import listen, serve
-
-        listener, url = listen(host, port)
-        with listener:
-            with output_kept_clean():
-                lobby = Lobby(sitting, opponents, adviser, seed)
-                lobby.warm_up()
-                url += f"#table={lobby.add(sitting).id}" if resume else ""
-            if as_json:
-                print_json({"url": url})
-            else:
-                print(f"The table is at {url}\nCtrl-C closes it. Games are kept in games/.")
-            sys.stdout.flush()
-            with output_kept_clean():
-                serve(lobby, listener, host)
+        _serve(sitting, resume is not None, opponents, adviser, seed, host, port, as_json)
         return
     with output_kept_clean() if as_json else contextlib.nullcontext():
         table = Terminal(sitting, adviser, saves, resume)
@@ -150,6 +138,34 @@ def play(
                 "record": record,
             }
         )
+
+
+def _serve(
+    first: "Sitting",
+    resumed: bool,
+    opponents: list[str],
+    adviser: str,
+    seed: int | None,
+    host: str | None,
+    port: int | None,
+    as_json: bool,
+) -> None:
+    from st_agents._table.lobby import Lobby
+    from st_agents._table.server import listen, serve
+
+    listener, url = listen(host, port)
+    with listener:
+        with output_kept_clean():
+            lobby = Lobby(first, opponents, adviser, seed)
+            lobby.warm_up()
+            url += f"#table={lobby.add(first).id}" if resumed else ""
+        if as_json:
+            print_json({"url": url})
+        else:
+            print(f"The table is at {url}\nCtrl-C closes it. Games are kept in games/.")
+        sys.stdout.flush()
+        with output_kept_clean():
+            serve(lobby, listener, host)
 
 
 def _say_goodbye(table: "Terminal", against: str, hints: str | None) -> None:

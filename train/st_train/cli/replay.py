@@ -105,7 +105,7 @@ def _steps(game: Game, number: int, title: str, seat: int | None, reveal: bool) 
     viewer = seat if reveal or seat is not None else safe_viewer(game)
     walked = frames(game, viewer)
     return [
-        _Step(number, i, f"{title} {i} of {len(walked) - 1}", x.move, x.told, seen_by(x.game, viewer))
+        _Step(number, i, f"{title} {i} of {len(walked) - 1}", x.label, x.told, seen_by(x.game, viewer))
         for i, x in enumerate(walked)
     ]
 

@@ -65,7 +65,7 @@ function drawLane(lane, scene, draw, controls) {
     return h("div", { class: ["side", row ? "far" : "near"] }, free > 0 && outline, row ? cards.reverse() : cards);
   };
   const owner = ["won-near", "won-far"][lane.owner];
-  const extras = controls.extras?.(lane.number) ?? [];
+  const extras = controls.extras?.(lane.number);
   return h(
     "div",
     { class: ["lane", owner, lane.damaged && "damaged", action && "lit", ...marks], "data-lane": lane.number },

@@ -33,8 +33,8 @@ async function load(place) {
   let timer;
   const onStep = (at) => {
     clearTimeout(timer); // Browsers limit how often the address may change.
-    const visit = visits;
-    timer = setTimeout(() => visit === visits && history.replaceState(null, "", hashOf({ ...place, at })), 200);
+    const ticket = visits;
+    timer = setTimeout(() => ticket === visits && history.replaceState(null, "", hashOf({ ...place, at })), 200);
   };
   const options = { at: Math.trunc(place.at) || 0, onStep };
   if (place.upload) {
@@ -58,11 +58,11 @@ async function load(place) {
 
 // Returns whether the place could be shown. If not, the screen stays as it was.
 async function visit(place, { push = true, quiet = false } = {}) {
-  const visit = ++visits;
+  const ticket = ++visits;
   document.body.classList.add("loading");
   try {
     const show = await load(place);
-    if (visit !== visits) return true;
+    if (ticket !== visits) return true;
     history[push ? "pushState" : "replaceState"](null, "", hashOf(place));
     screen?.leave();
     screen = show();
@@ -71,7 +71,7 @@ async function visit(place, { push = true, quiet = false } = {}) {
     if (!quiet) toast(error.message);
     return false;
   } finally {
-    if (visit === visits) document.body.classList.remove("loading");
+    if (ticket === visits) document.body.classList.remove("loading");
   }
 }
 
@@ -89,7 +89,7 @@ async function start(wish) {
   const old = address().table;
   const { id } = await api("POST", "tables", wish);
   await visit({ table: id }, { push: false });
-  if (old) await api("DELETE", tablePath(old)).catch(() => {});
+  if (old) await api("POST", `${tablePath(old)}/leave`).catch(() => {});
 }
 
 async function openRecord() {

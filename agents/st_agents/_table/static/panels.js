@@ -17,10 +17,14 @@ export function drawPanels(scene, rules, subtitle, log) {
   const entries = [...Object.entries(rules.primer), ...Object.entries(rules.tactics), ["Keys", KEYS]];
   fill($("primer"), entries.map(([term, words]) => [h("dt", { class: term in rules.tactics && "minor" }, term), h("dd", {}, words)]));
   drawUnseen(scene, rules);
-  const events = log.filter((event) => event.told.length);
+  const events = []; // One for each turn, the latest first.
+  for (const { mine, told } of log) {
+    if (events[0]?.mine !== mine) events.unshift({ mine, told: [] });
+    events[0].told.push(...told);
+  }
   fill(
     $("log"),
-    events.reverse().map((event) => h("li", { class: event.mine ? "near" : "far" }, illustrated(event.told.join(" ")))),
+    events.map((event) => h("li", { class: event.mine ? "near" : "far" }, illustrated(event.told.join(" ")))),
     !events.length && h("li", { class: "empty" }, "No move yet."),
   );
 }
@@ -42,5 +46,5 @@ function drawUnseen(scene, rules) {
   );
   const tactics = Object.keys(rules.tactics).map((name) => cell(name, name, "tactic"));
   fill($("unseen"), rows, tactics.length > 0 && h("div", { class: "tactics" }, tactics));
-  $("unseen-count").textContent = `${$("unseen").querySelectorAll(".unseen").length}; outlined: in hand`;
+  $("unseen-count").textContent = `${$("unseen").querySelectorAll(".unseen").length} (outlined: in hand)`;
 }

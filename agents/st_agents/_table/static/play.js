@@ -147,7 +147,9 @@ export class Play {
         action: this.playing(this.laneMove(number)),
         marks: [String(number) === bestLane && [null, bestCard].includes(this.chosen) && "advised"],
       }),
+      // A lit lane is one target, so that a tap meant to play a card cannot retreat.
       extras: (number) =>
+        !this.playing(this.laneMove(number)) &&
         Object.entries(EXTRAS).map(([verb, label]) => this.moveButton(`${verb} ${number}`, label, `${label}: lane ${number}`)),
     };
   }

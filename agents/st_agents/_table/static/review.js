@@ -58,7 +58,7 @@ export class Review {
       h("div", { class: "buttons" }, this.links.map(([label, action]) => h("button", { "data-key": label, disabled: !action, onclick: action }, label))),
       h("h2", {}, `Chance to win: ${scene.names[0]} `, steps[at].win !== null && h("b", {}, percent(steps[at].win))),
       this.graph(),
-      h("p", { class: "legend" }, `By ${this.judge}, from the near hand (solid) and the far hand (dashed).`),
+      h("p", { class: "legend" }, `From ${this.judge}. Solid: knowing the bottom hand. Dashed: knowing the top one.`),
       h("h2", {}, "Largest mistakes"),
       this.mistakes.map((each) => this.mistake(each)),
       !this.mistakes.length && h("p", {}, "No move was clearly worse than the agent's own choice."),

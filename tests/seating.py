@@ -1,0 +1,62 @@
+"""What the tests of the tables share: a lobby, a server in a thread, and moves made by clicking."""
+
+import contextlib
+import re
+import threading
+
+import st_agents
+import st_env
+from st_agents._table.lobby import Lobby
+from st_agents._table.server import listen, make_server
+from st_agents._table.sitting import Sitting
+
+MAIN_CARD = re.compile(r"\b[RGBYPO]\d+\b")
+
+
+def sit(contest, seat=0, opponent="greedy"):
+    return Sitting(contest, seat, st_agents.load(opponent, contest.rules))
+
+
+def make_lobby(folder, rules="st1", opponents=("odds",), adviser="odds", seed=1):
+    return Lobby(sit(st_env.Game(rules, 0), 0, opponents[0]), list(opponents), adviser, seed, folder)
+
+
+def played_out(contest, agents=("odds", "random")):
+    """A game or match after two agents have played it to its end."""
+    players = [st_agents.load(name, contest.rules) for name in agents]
+    while not contest.outcome:
+        contest.play(players[contest.player].choose(contest.view(contest.player), contest.legal_moves()))
+    return contest
+
+
+@contextlib.contextmanager
+def serving(lobby):
+    """Serve a lobby on a free port of 127.0.0.1, and give its address."""
+    listener, url = listen(None, 0)
+    server = make_server(lobby)
+    thread = threading.Thread(target=server.run, args=([listener],))
+    thread.start()
+    try:
+        yield url
+    finally:
+        server.should_exit = True
+        thread.join()
+        listener.close()
+
+
+def click_move(page, move):
+    """Make a move as a person would, and wait until the page wants the next one."""
+    version = page.get_attribute("#table", "data-version")
+    card, _, lane = move.partition("@")
+    verb, _, rest = move.partition(" ")
+    if verb == "pick":
+        page.click(f'button[data-card="{rest}"]', position={"x": 12, "y": 8})
+    elif lane or (verb == "to" and rest.isdigit()):
+        if lane:
+            page.click(f'#near button[data-card="{card}"]')
+        page.click(f'.lane.lit[data-lane="{lane or rest}"] .stone')
+    else:
+        if verb == "discard" or (not rest and move not in ("pass", "end")):
+            page.click(f'#near button[data-card="{rest or move}"]')
+        page.click(f'button[data-move="{move}"]')
+    page.wait_for_selector(f'#table:not([data-version="{version}"], [data-mode="waiting"])')
