@@ -296,6 +296,19 @@ def test_an_existing_run_is_followed_along_its_snapshots(trained, tmp_path):
         st_train.balance(study, rules="st2")
 
 
+def test_a_changed_starting_network_is_trained_from_again(trained, tmp_path):
+    folder, report = trained
+    first, second = (folder / "out" / name for name in report["base"]["results"][-1]["training"]["networks"])
+    training = {"init": shutil.copy(first, tmp_path / "mine.pt"), "steps": 1, "seeds": 2}
+    study = BOTS | {"rules": report["rules"], "training": training, "exploiters": False}
+    assert st_train.balance(study, out=tmp_path / "out", workers=1)["players"].startswith("retrained from")
+    shutil.copy(second, tmp_path / "mine.pt")
+    with pytest.raises(st_train.ConfigError, match=r"differs in the file of .*mine\.pt"):
+        st_train.balance(study, out=tmp_path / "out", workers=1)
+    st_train.balance(study, out=tmp_path / "out", workers=1, update=True)
+    assert len(list(tmp_path.glob("out/networks/*.pt"))) == 4
+
+
 def test_a_study_killed_while_training_and_while_playing_gives_the_same_result(trained, tmp_path, played):
     folder, _ = trained
     command = [sys.executable, "-m", "st_train", "balance", folder / "study.toml", "--out", tmp_path]

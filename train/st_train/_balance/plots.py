@@ -163,6 +163,8 @@ def variants(report: Data) -> Figure | None:
     names = [arm["name"] for arm in arms]
     _rows(left, names, _score_label(report), 50)
     _rows(right, names, "Change from the base (points), with 95% interval", 0)
+    players = "; ".join(dict.fromkeys(result["players"] for result in results))
+    figure.supxlabel(_short(f"Players: {players}", 100), fontsize="medium", color=GREY)
     handles, labels = right.get_legend_handles_labels()
     if shown := dict(sorted(zip(labels, handles, strict=True), key=lambda pair: pair[0])):
         figure.legend(shown.values(), shown, loc="outside upper right", ncols=3)
