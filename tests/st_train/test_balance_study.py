@@ -56,6 +56,12 @@ def test_a_mistake_is_named_by_its_key_before_any_work(tmp_path, text, message):
     assert not (tmp_path / "out").exists()
 
 
+def test_a_missing_shipped_network_is_named_before_any_work(tmp_path, monkeypatch):
+    monkeypatch.setattr("st_agents._checkpoint.SHIPPED", tmp_path)
+    with pytest.raises(st_train.ConfigError, match=r"agents\[2\]: there is no checkpoint"):
+        st_train.balance(rules=st_env.rules("st2", cauldrons=77), agents=["odds", "ppo"])
+
+
 def test_variants_and_grid_change_the_base_and_a_preset_replaces_it():
     variants = [{"rules": {"retreat": False}}, {"name": "Tactics", "rules": "st2-tactics"}]
     grid = {"cauldrons": [1, 2], "zero_eleven": [True, False]}

@@ -109,7 +109,10 @@ class Cast:
         return Player(ref.name, digest(ref.name, found), ref)
 
     def agent(self, spelling: str, rules: Rules) -> Player:
-        return self._player(AgentRef.of(spelling, rules), rules)
+        ref = AgentRef.of(spelling, rules)
+        if ref.kind == "name":
+            ref.load(rules)  # `of` leaves the shipped network unread, and it may be missing or damaged.
+        return self._player(ref, rules)
 
     def first_network(self, spelling: str, rules: Rules) -> Player | None:
         """What training starts from: None for scratch."""

@@ -49,7 +49,7 @@ def _whiskers(
 
 
 def _dot(axes: Axes, row: float, value: float, interval: Sequence[float], **style: Any) -> None:
-    style = {"marker": "o", "color": BLUE, "capsize": 3, "linestyle": "", "clip_on": False} | style
+    style = {"marker": "o", "color": BLUE, "capsize": 3, "linestyle": "", "clip_on": False, **style}
     axes.errorbar([100 * value], [row], xerr=_whiskers([value], [interval], 100), **style)
 
 
