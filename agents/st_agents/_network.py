@@ -13,7 +13,11 @@ from st_env._core.layout import MAX_LANES
 from st_env._input import Int, Model
 
 from ._encoding import Encoded
+from ._kernels.moves import SCORE
 from ._kernels.work import WIDTH
+
+# The layers learn a correction to the odds model's score of a move, times this and a learned `trust`.
+_PRIOR = 6
 
 Width = Annotated[Int, Field(ge=8, le=2048)]
 
@@ -46,6 +50,11 @@ def _apply(layer: nn.Linear, x: Tensor) -> Tensor:
     )
 
 
+def _normal(x: Tensor) -> Tensor:
+    """Without this, most units of the trunk die early in training."""
+    return functional.layer_norm(x, x.shape[-1:])
+
+
 class Network(nn.Module):
     def __init__(self, shape: Shape, seed: int = 0) -> None:
         super().__init__()
@@ -54,6 +63,7 @@ class Network(nn.Module):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.place = nn.Parameter(0.1 * torch.randn(MAX_LANES, lane))
+            self.trust = nn.Parameter(torch.ones(()))
             self.lane_in = nn.Linear(WIDTH, lane, bias=False)
             self.table_to_lane = nn.Linear(WIDTH, lane)
             self.lane_hidden = nn.Linear(lane, lane)
@@ -85,9 +95,9 @@ class Network(nn.Module):
         x += _apply(self.table_to_lane, tables)[:, None]
         x += self.place[:count].to(x.dtype)
         x = _apply(self.lane_hidden, x.relu_().flatten(0, 1)).relu_().unflatten(0, (rows, count))
-        trunk = _apply(self.trunk_in, torch.cat([x.sum(1) / 3, tables], 1)).relu_()
-        trunk = trunk + _apply(self.trunk_hidden, trunk).relu_()
-        x = (x + _apply(self.trunk_to_lane, trunk)[:, None]).relu_()
+        trunk = _normal(_apply(self.trunk_in, torch.cat([x.sum(1) / 3, tables], 1))).relu()
+        trunk = trunk + _normal(_apply(self.trunk_hidden, trunk)).relu()
+        x = (x + _apply(self.trunk_to_lane, trunk)[:, None] / 4).relu_()
 
         # A move is scored in the light of its lane, or of the trunk if it has none.
         settings = torch.cat([_apply(self.lane_to_move, x.flatten(0, 1)), _apply(self.trunk_to_move, trunk)])
@@ -99,8 +109,8 @@ class Network(nn.Module):
         y = _apply(self.move_in, moves)
         y += settings.index_select(0, torch.from_numpy(setting).to(device))
         y = _apply(self.move_hidden, y.relu_()).relu_()
-        logits = y.float() @ self.logit.weight[0]
-        values = self.value(trunk.float())[:, 0].tanh()
+        logits = y.float() @ self.logit.weight[0] + _PRIOR * self.trust * moves[:, SCORE].float()
+        values = (self.value(trunk.float())[:, 0] / 8).tanh()
         return logits[: len(owners)], values[: len(batch.counts)], x[: len(batch.counts)]
 
     def lane_values(self, codes: Tensor) -> Tensor:

@@ -60,9 +60,14 @@ class Games:
 
 
 def play(
-    rules: Rules, seats: Sequence[Agent], deals: np.ndarray, seeds: np.ndarray, watcher: Watcher | None = None
+    rules: Rules,
+    seats: Sequence[Agent],
+    deals: np.ndarray,
+    seeds: np.ndarray,
+    watcher: Watcher | None = None,
+    swapped: np.ndarray | None = None,
 ) -> Games:
-    """Play each deal to its end, with seats[p] as player p.
+    """Play each deal to its end, with seats[p] as player p, or the other way round where `swapped` is 1.
 
     deals: int64 [n], generator states. seeds: int64 [n], for the agents' own chance; unrelated to the deals.
     A user's bot that fails raises `AgentError` with the record of its game.
@@ -72,7 +77,9 @@ def play(
     finished = games.states.view(np.uint8).reshape(len(deals), L.STATE.itemsize)
     while len(live):
         actions = np.empty(len(live), np.int64)
-        players = np.zeros(len(live), np.int8) if seats[0] is seats[1] else states["player"]
+        players = states["player"] if swapped is None else states["player"] ^ swapped[live]
+        if seats[0] is seats[1]:
+            players = np.zeros(len(live), np.int8)
         for p, agent in enumerate(seats):
             rows = np.flatnonzero(players == p)
             if len(rows):

@@ -48,21 +48,20 @@ class TrainConfig(Model):
     trunk_width: Width = 192
     move_width: Width = 64
 
-    games: Annotated[Int, Field(ge=1, le=16384)] = 128
-    minibatch: Annotated[Int, Field(ge=1, le=1 << 20)] = 768
+    games: Annotated[Int, Field(ge=1, le=16384)] = 256
+    minibatch: Annotated[Int, Field(ge=1, le=1 << 20)] = 1024
     keep: Annotated[Float, Field(gt=0, le=1)] = 0.4
     muon: Bool = True
-    learning_rate: Annotated[Float, Field(gt=0, le=1)] = 3e-3
-    entropy: Annotated[Float, Field(ge=0, le=10)] = 0.03
+    learning_rate: Annotated[Float, Field(gt=0, le=1)] = 6e-3
+    entropy: Annotated[Float, Field(ge=0, le=10)] = 0.02
     anneal_steps: Positive = 2e6
-    advantage_lambda: Share = 0.6
-    value_lambda: Share = 0.8
+    advantage_lambda: Share = 0.7
+    value_lambda: Share = 0.85
     value_weight: Annotated[Float, Field(ge=0, le=100)] = 2.0
-    lane_weight: Annotated[Float, Field(ge=0, le=100)] = 1.0
-    margin: Share = 0
+    lane_weight: Annotated[Float, Field(ge=0, le=100)] = 4.0
     clip: Positive = 0.2
-    average: Share = 0.1
-    pool_share: Share = 0.1
+    average: Share = 0.15
+    pool_share: Share = 0.05
     pool_size: Annotated[Int, Field(ge=1, le=64)] = 8
 
     save_seconds: Annotated[Float, Field(ge=0)] = 30

@@ -25,7 +25,7 @@ from st_agents._user import UserBot
 from st_env import Rules
 from st_env._input import require, word
 
-from .call import one_thread
+from .._cores import one_thread
 
 CACHED_AGENTS = 32
 _loaded = threading.local()  # An agent has scratch arrays, so the threads of a Dask worker cannot share it.

@@ -1,36 +1,20 @@
 """One job, as it runs wherever it has been sent."""
 
-import contextlib
 import functools
 import os
 import pickle
-import sys
 import traceback
-from collections.abc import Iterator
 from typing import Any
 
 import cloudpickle
 
 from st_env import SchottenError
 
+from .._cores import one_thread
+
 
 class JobError(SchottenError):
     """A worker that died, or a cluster that cannot be reached or used."""
-
-
-@contextlib.contextmanager
-def one_thread() -> Iterator[None]:
-    """Keep torch, if it is in use, to one thread: the cores are shared out by process."""
-    if not hasattr(torch := sys.modules.get("torch"), "set_num_threads"):
-        yield
-        return
-    assert torch is not None
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 @functools.lru_cache(maxsize=2)

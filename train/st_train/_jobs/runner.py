@@ -1,7 +1,6 @@
 """Where jobs run, and how many are under way at once."""
 
 import math
-import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +11,8 @@ import cloudpickle
 
 from st_env._input import whole_number
 
-from .call import JobError, one_thread, unpack
+from .._cores import cores, one_thread
+from .call import JobError, unpack
 from .cluster import Cluster
 from .pool import Pool
 
@@ -25,10 +25,6 @@ POOL_SECONDS = 8.0
 # The same while this process has no torch either: then it would spend as long on the import, or none would.
 LIGHT_POOL_SECONDS = 3.0
 JOBS_PER_SLOT = 4
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Runner:

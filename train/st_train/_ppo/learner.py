@@ -84,11 +84,8 @@ class Learner:
             if config.seat is None
             else np.full(config.games, config.seat)
         )
-        rollout = collect(config.rules, self.network, config.games, rng, opponent, seats)
+        rollout = collect(config.rules, self.network, rng, opponent, seats)
 
-        if config.margin:
-            m = rollout.lanes.sum(1)[:, None] * np.array([1, -1]) / 4
-            rollout.rewards[:] = (1 - config.margin) * rollout.rewards + config.margin * m.clip(-1, 1)
         age = 1 + self.steps / config.anneal_steps
         rate = config.learning_rate * min(1, (self.updates + 1) / _WARM_UP_UPDATES) / math.sqrt(age)
         bonus = config.entropy / age**0.3

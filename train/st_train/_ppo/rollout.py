@@ -9,13 +9,13 @@ import numpy as np
 
 from st_agents import Agent
 from st_agents._agent import softmax_rows
-from st_agents._encoding import Encoded, Encoder
+from st_agents._encoding import Encoded
 from st_agents._kernels import choice
 from st_agents._network import Network
+from st_agents._policy import Policy
 from st_env import Rules
-from st_env._position import take, views_of
 
-from .._arena import deal, step
+from .._arena import play
 
 
 class Decisions(NamedTuple):
@@ -42,46 +42,43 @@ def _lanes_taken(rules: Rules, states: np.ndarray) -> np.ndarray:
     return members[:, 0] - members[:, 1]
 
 
+class _Explorer(Policy):
+    """Samples its moves and notes each decision. Game g is told to it by the seed `first_seed + g`."""
+
+    def __init__(self, rules: Rules, network: Network, rng: np.random.Generator, first_seed: int) -> None:
+        super().__init__("the learner", rules, 0, network)
+        self._rng, self._first_seed = rng, first_seed
+        self.steps: list[Decisions] = []
+
+    def _act(self, views: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        batch = self._encode(views)
+        logits, values = self._network.infer(batch)
+        probabilities, rows = softmax_rows(batch.counts, logits), np.empty(len(views), np.int64)
+        choice.sample_rows(batch.counts, probabilities, self._rng.random(len(views)), rows)
+        games, players = seeds - self._first_seed, views["player"].astype(np.int64)
+        self.steps.append(Decisions(batch, games, players, rows - batch.starts, probabilities[rows], values))
+        return batch.actions[rows]
+
+
 def collect(
-    rules: Rules,
-    network: Network,
-    games: int,
-    rng: np.random.Generator,
-    opponent: Agent | None,
-    seats: np.ndarray,
+    rules: Rules, network: Network, rng: np.random.Generator, opponent: Agent | None, seats: np.ndarray
 ) -> Rollout:
-    """Without an opponent the network plays both sides; with one, it has seat seats[g] of game g."""
-    encode = Encoder(rules)
-    deals, seeds = rng.bit_generator.random_raw((2, games)).view(np.int64)
-    states, live = deal(rules, deals), np.arange(games)
-    rollout = Rollout([], np.zeros((games, 2), np.float32), np.zeros((games, rules.lanes), np.float32))
-    while len(live):
-        players = states["player"].astype(np.int64)
-        learning = np.ones(len(live), bool) if opponent is None else players == seats[live]
-        mine, theirs = np.flatnonzero(learning), np.flatnonzero(~learning)
-        actions = np.empty(len(live), np.int64)
-        if len(mine):
-            batch = encode(views_of(rules, states, mine))
-            logits, values = network.infer(batch)
-            probabilities, rows = softmax_rows(batch.counts, logits), np.empty(len(mine), np.int64)
-            choice.sample_rows(batch.counts, probabilities, rng.random(len(mine)), rows)
-            actions[mine] = batch.actions[rows]
-            rollout.steps.append(
-                Decisions(batch, live[mine], players[mine], rows - batch.starts, probabilities[rows], values)
-            )
-        if opponent is not None and len(theirs):
-            actions[theirs] = opponent._act(views_of(rules, states, theirs), seeds[live[theirs]])
-        rewards, done = step(rules, states, actions, redeal=False)
-        if done.any():
-            rollout.rewards[live[done]] = rewards[done]
-            rollout.lanes[live[done]] = _lanes_taken(rules, take(states, done))
-            live, states = live[~done], take(states, ~done)
-    return rollout
+    """Play a game for each entry of `seats`: in that seat against an opponent, and else on both sides."""
+    deals, seeds = rng.bit_generator.random_raw((2, len(seats))).view(np.int64)
+    first_seed = int(seeds[0]) // 2
+    explorer = _Explorer(rules, network, rng, first_seed)
+    games = play(
+        rules, (explorer, opponent or explorer), deals, first_seed + np.arange(len(seats)), swapped=seats
+    )
+    rewards = np.outer(2 * games.player0_scores - 1, [1, -1])
+    return Rollout(
+        explorer.steps, rewards.astype(np.float32), _lanes_taken(rules, games.states).astype(np.float32)
+    )
 
 
 def warm_up(rules: Rules, network: Network) -> None:
     """Compile or load the kernels, so that a budget in minutes goes to training."""
-    collect(rules, network, 1, np.random.default_rng(0), None, np.zeros(1))
+    collect(rules, network, np.random.default_rng(0), None, np.zeros(1, np.int64))
 
 
 def lambda_returns(rollout: Rollout, decay: float) -> np.ndarray:

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import torch
-
 import st_agents
 from st_agents._checkpoint import load_network, network_from, save_checkpoint
 from st_agents._load import network_source
@@ -17,6 +15,7 @@ from st_agents._network import Network, Shape
 from st_env import FileError
 
 from .._config import ConfigError, TrainConfig
+from .._cores import one_thread
 from .._training import Trained
 from .folder import Folder
 from .learner import Learner
@@ -25,17 +24,6 @@ from .rollout import warm_up
 from .team import Team, assembled, choose_device, default_workers, is_leader, launched_size
 
 FIRST_SNAPSHOT = 1 << 15  # Steps. Another is kept at each doubling.
-
-
-@contextlib.contextmanager
-def _one_thread() -> Iterator[None]:
-    """One process on each core beats threads, and makes results independent of the core count."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 @contextlib.contextmanager
@@ -87,7 +75,7 @@ def _check_agreement(learner: Learner) -> None:
 
 def follow(team: Team) -> None:
     """The part of every worker but the leader."""
-    with _one_thread(), _stop_requests() as requests:
+    with one_thread(), _stop_requests() as requests:
         learner = _learner(team.share(None), team)
         while not team.total(len(requests))[0]:
             learner.update()
@@ -139,7 +127,7 @@ def run(settings: dict[str, Any], out: Path, resume: bool, shown: bool) -> Train
     if config.opponent is not None:
         st_agents.load(config.opponent, config.rules)
     network = None if resume and folder.checkpoint.exists() else _first_network(config)
-    with folder.locked(resume), _one_thread():
+    with folder.locked(resume), one_thread():
         start = (
             folder.saved()
             if network is None

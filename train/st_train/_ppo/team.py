@@ -15,6 +15,7 @@ import torch
 import torch.distributed as dist
 
 from .._config import ConfigError
+from .._cores import cores
 
 MOST_DEFAULT_WORKERS = 8
 
@@ -37,8 +38,7 @@ def is_leader() -> bool:
 
 
 def default_workers(device: torch.device) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return launched_size() or (1 if device.type == "cuda" else min(cores, MOST_DEFAULT_WORKERS))
+    return launched_size() or (1 if device.type == "cuda" else min(cores(), MOST_DEFAULT_WORKERS))
 
 
 class Team:

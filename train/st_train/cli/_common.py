@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ from st_env import Rules, RulesError
 from st_env._files import parse_toml
 from st_env._input import brief, word
 from st_env._rules import RulesLike
+
+INTERRUPTED = 130  # The exit status after Ctrl-C.
 
 RulesOption = Annotated[
     str | None,
@@ -55,9 +58,20 @@ def printable(text: str) -> str:
 
 @contextlib.contextmanager
 def output_kept_clean() -> Iterator[None]:
-    """Send whatever a user's bot prints to standard error, so that `--json` stays one object."""
-    with contextlib.redirect_stdout(sys.stderr):
-        yield
+    """Send whatever a user's bot prints to standard error, so that `--json` stays one object.
+
+    That includes what it writes past `sys.stdout`, as a child process or a compiled library does.
+    """
+    sys.stdout.flush()
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 def print_json(data: dict[str, Any]) -> None:

@@ -1,9 +1,7 @@
 """What `eval`, `tournament` and `exploit` share: options, tables, and reporting an early end."""
 
 import contextlib
-import os
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -12,11 +10,9 @@ import typer
 from st_env import FileError, Rules, SchottenError
 
 from .._contest import Interrupted, Unfinished, write_new
-from ._common import output_kept_clean, print_json, printable
+from ._common import INTERRUPTED, output_kept_clean, print_json, printable
 
 R = TypeVar("R")
-
-INTERRUPTED = 130
 
 WorkersOption = Annotated[
     int | None, typer.Option("--workers", help="Processes. Default: every core, if the work is worth it.")
@@ -44,21 +40,6 @@ def print_rows(rows: Sequence[Sequence[str]], left: int = 1) -> None:
         print(printable("  ".join(cells).rstrip()))
 
 
-@contextlib.contextmanager
-def _bots_kept_off_stdout() -> Iterator[None]:
-    """Also what a bot writes past `sys.stdout`, as a child process or a compiled library does."""
-    sys.stdout.flush()
-    kept = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with output_kept_clean():
-            yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(kept, 1)
-        os.close(kept)
-
-
 def _saved(record: dict[str, Any] | None, folder: Path) -> str | None:
     with contextlib.suppress(FileError):
         return None if record is None else str(write_new(folder / "failed-game.json", record))
@@ -70,7 +51,7 @@ def report(measure: Callable[[], R], show: Callable[[R], None], as_json: bool, f
     results: Any
     ending: Unfinished | Interrupted | None = None
     try:
-        with _bots_kept_off_stdout():
+        with output_kept_clean():
             results = measure()
     except (Unfinished, Interrupted) as error:
         results, ending = error.results, error

@@ -4,8 +4,16 @@ from typing import Annotated
 
 import typer
 
-from ._common import JsonOption, RulesOption, SetOption, chosen_rules, print_json, printable
-from ._contest import SchedulerOption, WorkersOption, _bots_kept_off_stdout
+from ._common import (
+    JsonOption,
+    RulesOption,
+    SetOption,
+    chosen_rules,
+    output_kept_clean,
+    print_json,
+    printable,
+)
+from ._contest import SchedulerOption, WorkersOption
 
 
 def balance(
@@ -48,7 +56,7 @@ def balance(
         chosen = chosen_rules(rules, changes, read_study(study, {}).rules if study and not rules else "st1")
     if study and not out:
         out = Path("runs", f"balance-{study.stem}")
-    with _bots_kept_off_stdout():
+    with output_kept_clean():
         plan = plan_for(study, rules=chosen, agents=agents or None, games=games, seed=seed)
         if only_plan:
             terminal.show_plan(plan)

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from ._common import (
+    INTERRUPTED,
     JsonOption,
     RulesOption,
     SetOption,
@@ -12,8 +13,6 @@ from ._common import (
     output_kept_clean,
     print_json,
 )
-
-INTERRUPTED = 130
 
 
 def train(

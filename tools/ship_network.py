@@ -1,0 +1,25 @@
+"""Put a run's network into the package as the one that `ppo` names for its preset.
+
+python tools/ship_network.py runs/st2
+"""
+
+import argparse
+
+from st_agents._checkpoint import SHIPPED, network_from, read_checkpoint, save_checkpoint
+from st_env._rules import rules_from_data
+
+
+def ship(source: str) -> None:
+    data = read_checkpoint(source)
+    rules = rules_from_data(data["rules"])
+    if rules.to_dict() != {"preset": rules.preset}:
+        raise SystemExit(f"{source} was trained for {rules}, which is not a preset")
+    target = SHIPPED / f"{rules.preset}.pt"
+    save_checkpoint(target, rules, network_from(data, source), data["steps"], data["seconds"])
+    print(f"{target}: {data['steps']:,} steps, {data['seconds']:.0f} s, {target.stat().st_size:,} bytes")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", help="a run's folder or a checkpoint")
+    ship(parser.parse_args().source)
