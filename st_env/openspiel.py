@@ -1,0 +1,183 @@
+"""Both games for OpenSpiel, as `python_schotten_totten`. Importing this module registers it."""
+
+import json
+from typing import Any, NamedTuple, Self
+from urllib.parse import quote, unquote
+
+import numpy as np
+
+from ._core import loops
+from ._dealer import CHANCE, TERMINAL, Dealer, Node, dealer_for
+from ._files import parse_json
+from ._input import brief, require, whole_number
+from ._position import describe
+from ._rules import Rules, RulesLike, rules_from_data, tables
+from ._rules import rules as make_rules
+from .errors import SchottenError
+
+require("openspiel", "the OpenSpiel game", "pyspiel")
+
+import pyspiel  # noqa: E402
+
+__all__ = ["SpielGame", "SpielState", "load"]
+
+_TYPE = pyspiel.GameType(
+    short_name="python_schotten_totten",
+    long_name="Schotten Totten and Schotten Totten 2",
+    dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
+    chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
+    information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
+    utility=pyspiel.GameType.Utility.ZERO_SUM,
+    reward_model=pyspiel.GameType.RewardModel.TERMINAL,
+    max_num_players=2,
+    min_num_players=2,
+    provides_information_state_string=True,
+    provides_information_state_tensor=False,
+    provides_observation_string=True,
+    provides_observation_tensor=True,
+    parameter_specification={"rules": "st1"},
+)
+
+
+def load(rules: RulesLike = "st1", **options: Any) -> "SpielGame":
+    """The OpenSpiel game of any rules, named as for `st_env.rules`."""
+    return SpielGame({"rules": _spell(make_rules(rules, **options))})
+
+
+def _spell(rules: Rules) -> str:
+    """The rules in full, and without the commas, brackets and equals signs that part a game string."""
+    data = rules.to_dict()
+    return rules.preset if len(data) == 1 else quote(json.dumps(data, separators=(",", ":")), safe=":")
+
+
+def _read(text: str) -> Rules:
+    if not text.startswith(quote("{")):
+        return make_rules(text)
+    return rules_from_data(parse_json(unquote(text), "rules"))
+
+
+def _longest_game(rules: Rules) -> int:
+    """A bound on the moves of a game.
+
+    A card is played once, or again after an action card has brought it back. At most three passes come
+    before each play and four at the end. A turn has at most a cauldron, a play, an `end` and a draw, and
+    an effect five choices. Each retreat and each claim takes a card that was played or moved.
+    """
+    plays = len(rules.cards) + len(rules.tactics)
+    return (4 * plays + 4) * 4 + 5 * len(rules.tactics) + 2 * plays
+
+
+class SpielGame(pyspiel.Game):
+    """Its one parameter, `rules`, is a preset or a TOML file. Actions are those of the environments."""
+
+    def __init__(self, params: dict[str, Any] | None = None) -> None:
+        self.rules = rules = _read((params or {}).get("rules", "st1"))
+        info = pyspiel.GameInfo(
+            num_distinct_actions=rules.num_actions,
+            max_chance_outcomes=len(rules.cards),
+            num_players=2,
+            min_utility=-1.0,
+            max_utility=1.0,
+            utility_sum=0.0,
+            max_game_length=_longest_game(rules),
+        )
+        super().__init__(_TYPE, info, {"rules": _spell(rules)})
+        dealer = dealer_for(rules)
+        self._start = _Point(dealer, dealer.root, ("player 0", "player 1"))
+
+    def __reduce__(self) -> Any:
+        return load, (self.rules,)
+
+    def new_initial_state(self) -> "SpielState":
+        return SpielState(self)
+
+    def max_chance_nodes_in_history(self) -> int:
+        return len(self.rules.cards)
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer":
+        if params or (isinstance(iig_obs_type, dict) and iig_obs_type):
+            raise SchottenError(f"an observer takes no parameters; got {brief(params or iig_obs_type)}")
+        kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
+        if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
+            raise SchottenError("an observer sees the table and one player's cards, never less or more")
+        return _Observer(self.rules, kind.perfect_recall)
+
+
+class _Point(NamedTuple):
+    """All of a state. It never changes, so clones share it."""
+
+    dealer: Dealer
+    node: Node
+    memories: tuple[str, str]
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
+
+class SpielState(pyspiel.State):
+    """A move that draws cards takes effect once chance has named them; so does the deal."""
+
+    def __init__(self, game: SpielGame) -> None:
+        super().__init__(game)
+        self._point = game._start
+
+    def current_player(self) -> int:
+        return self._point.node.player
+
+    def is_terminal(self) -> bool:
+        return self._point.node.player == TERMINAL
+
+    def _legal_actions(self, player: int) -> list[int]:
+        dealer, node, _ = self._point
+        return list(dealer.choices(node))
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        dealer, node, _ = self._point
+        return list(dealer.choices(node).items()) if node.player == CHANCE else []
+
+    def _apply_action(self, action: int) -> None:
+        dealer, node, memories = self._point
+        node, news = dealer.step(node, action)
+        self._point = _Point(dealer, node, (memories[0] + news[0], memories[1] + news[1]))
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        rules = self._point.dealer.rules
+        if player == CHANCE:
+            return f"deal {rules.cards[whole_number(action, 'a chance outcome', 0, len(rules.cards) - 1)]}"
+        return rules.move(action)
+
+    def returns(self) -> list[float]:
+        dealer, node, _ = self._point
+        return list(dealer.returns(node.record))
+
+    def view(self, player: int) -> dict[str, Any]:
+        """What `Game.view` gives, and so what an agent's `choose` takes."""
+        dealer, node, _ = self._point
+        return describe(dealer.rules, dealer.view(node, whole_number(player, "a player", 0, 1))[0])
+
+    def __str__(self) -> str:
+        """The whole history: OpenSpiel's best response tells states apart by this text."""
+        return ", ".join(self._action_to_string(each.player, each.action) for each in self.full_history())
+
+
+class _Observer:
+    """With perfect recall, a text of all that a player has seen. Without, the view and its observation."""
+
+    def __init__(self, rules: Rules, recall: bool) -> None:
+        self._tables, self._recall = tables(rules), recall
+        self.tensor = np.zeros(0 if recall else self._tables.observation_size, np.float32)
+        self.dict = {} if recall else rules.split_observation(self.tensor)
+
+    def set_from(self, state: SpielState, player: int) -> None:
+        if not self._recall:
+            out, viewer = np.empty((1, len(self.tensor)), np.int8), whole_number(player, "a player", 0, 1)
+            loops.write_observations(self._tables.record, state._point.node.states(), viewer, out)
+            self.tensor[:] = out[0]
+
+    def string_from(self, state: SpielState, player: int) -> str:
+        if self._recall:
+            return state._point.memories[player]
+        return json.dumps(state.view(player), separators=(",", ":"))
+
+
+pyspiel.register_game(_TYPE, SpielGame)
