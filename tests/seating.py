@@ -6,6 +6,7 @@ import threading
 
 import st_agents
 import st_env
+from compose import compose
 from st_agents._table.lobby import Lobby
 from st_agents._table.server import listen, make_server
 from st_agents._table.sitting import Sitting
@@ -27,6 +28,16 @@ def played_out(contest, agents=("odds", "random")):
     while not contest.outcome:
         contest.play(players[contest.player].choose(contest.view(contest.player), contest.legal_moves()))
     return contest
+
+
+def thrown_away(other_hand, *answers, deck="", discard=""):
+    """Player 0 could win with B7@3 and plays R5@5; player 1 then wins if he has O7."""
+    lanes = {1: "R1 R2 R3 / owner=0", 2: "G1 G2 G3 / owner=0", 3: "B8 B9 /"}
+    lanes |= {7: "/ Y1 Y2 Y3 owner=1", 8: "/ P1 P2 P3 owner=1", 9: "/ O8 O9"}
+    game = compose("st1", hands=f"B7 R5 / {other_hand}", lanes=lanes, deck=deck, discard=discard)
+    for move in ("R5@5", *answers):
+        game.play(move)
+    return game
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import st_env
 from compose import compose
-from seating import click_move, make_lobby, played_out, serving, sit
+from seating import click_move, make_lobby, played_out, serving, sit, thrown_away
 
 PHONE = {"width": 360, "height": 720}
 MARKUP = "<img src=x id=planted>"
@@ -213,14 +213,16 @@ def test_a_match_goes_on_to_the_next_game(page, seat_at):
     assert sitting.index == 1 and any(event.mine for event in sitting.log)
 
 
-def test_an_uploaded_record(page, seat_at):
+def test_an_uploaded_record(page, seat_at, monkeypatch):
+    monkeypatch.setattr("st_agents._table.lobby.judge_for", lambda adviser: "odds")
     seat_at(st_env.Game("st1", 1))
-    record = played_out(st_env.Game("st1", 3)).record()
+    record = thrown_away("O7", "O7@9").record()
     upload(page, record | {"moves": [MARKUP]})
     expect(page.locator("#toast")).to_contain_text(MARKUP)
     assert page.locator("#planted").count() == 0
 
     upload(page, record)
+    expect(page.locator("#graph .mark")).to_have_count(1)
     page.click(".mistake")
     expect(page.locator("#status")).to_contain_text("Better:")
     status = page.inner_text("#status")

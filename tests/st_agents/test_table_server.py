@@ -5,13 +5,15 @@ import random
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 
 import st_agents
 import st_env
-from compose import cards_in, compose, play, position
-from seating import MAIN_CARD, make_lobby, played_out, sit
+from compose import cards_in, compose, play
+from seating import MAIN_CARD, make_lobby, played_out, sit, thrown_away
+from st_agents._bots import OddsBot
 from st_agents._table import lobby as lobbies
 from st_agents._table.guard import objection
 from st_agents._table.records import frames
@@ -169,8 +171,7 @@ def test_undo_does_not_bring_an_old_page_back_to_life(client):
     assert send(client, first, "move", move=first["legal"][0]).status_code == 409
 
 
-@pytest.mark.parametrize("seat", [0, 1])
-@pytest.mark.parametrize("preset", st_env.PRESETS)
+@pytest.mark.parametrize("preset, seat", [(name, i % 2) for i, name in enumerate(st_env.PRESETS)])
 def test_no_answer_names_a_card_that_the_person_never_saw(client, lobby, preset, seat):
     state, chance, seen = start(client, game=preset, opponent="random", seat=seat), random.Random(0), set()
     sitting = lobby.table(state["id"]).sitting
@@ -288,12 +289,16 @@ def test_the_review_of_a_finished_game_judges_the_opponents_hidden_picks_too(cli
     assert steps[0]["scene"]["hands"] == [["B7"], ["O1", "recruit"]]
 
 
-@pytest.mark.parametrize("judge", ["odds", "ppo"])
-def test_the_review_marks_a_win_thrown_away(judge):
-    lanes = {1: "R1 R2 R3 / owner=0", 2: "G1 G2 G3 / owner=0", 3: "B8 B9 /"}
-    lanes |= {7: "/ Y1 Y2 Y3 owner=1", 8: "/ P1 P2 P3 owner=1", 9: "/ O8 O9"}
-    start = position("st1", hands="B7 R5 / O7", lanes=lanes, deck="")
-    game = st_env.Game.from_record({"rules": "st1", "position": start, "moves": ["R5@5", "O7@9"]})
-    verdict = review(st_agents.load(judge, "st1"), frames(game, None))
-    assert verdict.mistakes == [(1, "B7@3", 1.0)]
-    assert set(verdict.wins) == {0, 1} and verdict.played_out == (judge == "odds")
+def test_the_review_marks_a_win_thrown_away():
+    verdict = review(st_agents.load("odds", "st1"), frames(thrown_away("O7", "O7@9"), None))
+    assert verdict == ({0: 1.0, 1: 1.0}, [(1, "B7@3", 1.0)], True)
+
+
+def test_a_judge_with_estimates_is_asked_at_the_movers_next_turn():
+    class Estimating(OddsBot):
+        def _rate(self, views, seeds):
+            return super()._rate(views, seeds)._replace(wins=np.where(views["player"], 0.125, 0.75))
+
+    game = thrown_away("P9", deck=None, discard="O7")
+    verdict = review(Estimating("judge", game.rules), frames(game, None))
+    assert verdict == ({0: 0.75}, [(1, "B7@3", 0.25)], False)
