@@ -77,10 +77,12 @@ def standing(match: Match, viewer: int | None = None) -> str:
         replay = f", replay {match.replays}" if match.replays else ""
         spare = f", tie-break {score(match.tie_break, first)}" if any(match.tie_break) else ""
         leader = "the Attacker" if match.rules.game == "st2" else "Player 0"
+        has = " has" if viewer is None else ""
         seats = f" Participant {match.seat(0)} is {leader}." if viewer is None else ""
         return (
             f"Game {match.round} of {match.rounds}{replay}. {unit.capitalize()}: "
-            f"{names[0]} {match.points[first]}, {names[1]} {match.points[1 - first]}{spare}.{seats}"
+            f"{names[0]}{has} {match.points[first]}, "
+            f"{names[1]}{has} {match.points[1 - first]}{spare}.{seats}"
         )
     if outcome.winner is None:
         replays = f" after {counted(match.replays, 'replay')}" if match.replays else ""

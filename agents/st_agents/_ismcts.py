@@ -13,8 +13,8 @@ DEFAULT_SIMULATIONS = 1000
 class Ismcts(Agent):
     """Plays its most visited move. It knows nothing but the rules and the greedy policy."""
 
-    # Exploration, the weight of the greedy bias, widening, and random moves in a hundred of a playout.
-    _settings = (0.5, 0.05, 0.5, 0)
+    # Exploration, the weight of the greedy bias, and widening.
+    _settings = (0.25, 0.03, 0.5)
 
     def __init__(self, name: str, rules: Rules, seed: int, simulations: int | None) -> None:
         super().__init__(name, rules, seed)

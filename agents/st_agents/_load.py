@@ -71,6 +71,8 @@ def load(spelling: str | os.PathLike[str] | Any, rules: RulesLike, seed: int = 0
         return UserBot(text, rules, make_bot(text))
     if Path(text).suffix.lower() == ".py":
         raise AgentError(f"name the class too, as in {text}:Bot")
+    if (search := _SEARCH.fullmatch(text)) and word(search[1]).partition(":")[0] in _NAMES:
+        raise AgentError(f"only a network can take +search, and {search[1]} is none")
     if "/" in text or Path(text).suffix:
         raise AgentError(f"there is no run or checkpoint at {text}")
     raise AgentError(

@@ -98,7 +98,7 @@ def _check_win(r: Rules, s: State, p: int) -> None:
 
 
 @inner
-def _claim(r: Rules, s: State, lane: int, p: int) -> None:
+def make_claim(r: Rules, s: State, lane: int, p: int) -> None:
     if not r.siege:
         s.owned[p] |= bit(lane)
     elif s.damaged & bit(lane):
@@ -121,7 +121,7 @@ def _claim_due(r: Rules, s: State, mover_claims: bool) -> None:
     rest = mine | full
     while rest and s.phase != OVER:
         lane = lowest(rest)
-        _claim(r, s, lane, p if mine & bit(lane) or wins_lane(r, s, lane, p) else 1 - p)
+        make_claim(r, s, lane, p if mine & bit(lane) or wins_lane(r, s, lane, p) else 1 - p)
         rest = without_lowest(rest)
 
 
@@ -228,7 +228,7 @@ def apply(r: Rules, s: State, action: int) -> None:
         s.passes += 1
         part = _JUDGING
     elif verb == CLAIM:
-        _claim(r, s, lane, p)
+        make_claim(r, s, lane, p)
         if s.phase == CLAIMING:
             part = _JUDGING
     elif verb == END:

@@ -32,6 +32,7 @@ class TrainConfig(Model):
 
     format: Annotated[Int, Field(ge=CONFIG_FORMAT, le=CONFIG_FORMAT)] = CONFIG_FORMAT
     rules: RulesField = Field(default_factory=st_env.rules)
+    also: Annotated[tuple[RulesField, ...], Field(max_length=64)] = ()
     seed: Annotated[Int, Field(ge=0, lt=1 << 63)] = 0
 
     # The budget, counted over the whole run with its resumes. Whichever is reached first ends it.
@@ -50,15 +51,15 @@ class TrainConfig(Model):
 
     games: Annotated[Int, Field(ge=1, le=16384)] = 256
     minibatch: Annotated[Int, Field(ge=1, le=1 << 20)] = 1024
-    keep: Annotated[Float, Field(gt=0, le=1)] = 0.4
+    keep: Annotated[Float, Field(gt=0, le=1)] = 0.7
     muon: Bool = True
-    learning_rate: Annotated[Float, Field(gt=0, le=1)] = 6e-3
-    entropy: Annotated[Float, Field(ge=0, le=10)] = 0.02
+    learning_rate: Annotated[Float, Field(gt=0, le=1)] = 0.012
+    entropy: Annotated[Float, Field(ge=0, le=10)] = 0.04
     anneal_steps: Positive = 2e6
-    advantage_lambda: Share = 0.7
-    value_lambda: Share = 0.85
+    advantage_lambda: Share = 0.55
+    value_lambda: Share = 0.8
     value_weight: Annotated[Float, Field(ge=0, le=100)] = 2.0
-    lane_weight: Annotated[Float, Field(ge=0, le=100)] = 4.0
+    lane_weight: Annotated[Float, Field(ge=0, le=100)] = 2.0
     clip: Positive = 0.2
     average: Share = 0.15
     pool_share: Share = 0.05
@@ -69,7 +70,11 @@ class TrainConfig(Model):
     monitor_games: Annotated[Int, Field(ge=0, le=100_000)] = 200
 
     @model_validator(mode="after")
-    def _seat_needs_opponent(self) -> "TrainConfig":
+    def _settings_agree(self) -> "TrainConfig":
+        if any(rules.game != self.rules.game for rules in self.also):
+            raise ValueError(f"'also' can only list variants of {self.rules.game}")
+        if self.also and self.opponent is not None:
+            raise ValueError("'also' is for self-play: a fixed opponent plays one set of rules")
         if self.seat is not None and self.opponent is None:
             raise ValueError("a fixed seat needs a fixed opponent: in self-play the network takes both")
         return self

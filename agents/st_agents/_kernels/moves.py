@@ -39,6 +39,7 @@ from st_env._core.layout import (
     State,
 )
 from st_env._core.table import clear_side, find, open_lanes, pour, release, room
+from st_env._core.turn import make_claim
 
 from .outlook import HALF, ONE, ZERO, lane_chance, look, proved
 from .work import (
@@ -67,6 +68,7 @@ TACTIC_CARD = VERB + VERBS  # One column for each tactic card; the jokers share 
 DRAWS_TACTIC = TACTIC_CARD
 GAIN_TOWARDS = TACTIC_CARD + 14  # What the move adds to the chance of each kind.
 SCALE = float32(4)  # Of small differences, so that a network sees them.
+_WINNING = float32(6)  # The further gain of a move that wins the game.
 _FIRST, _LAST = float32(50), float32(-50)
 assert GAIN_TOWARDS + COLOUR_RUN <= WIDTH
 
@@ -93,7 +95,7 @@ def _look_again(r: Rules, view: State, s: State, t: Tuned, w: Work, lane: int) -
 
 @inner
 def _describe(r: Rules, view: State, s: State, t: Tuned, w: Work, lane: int, rows: Rows, n: int) -> None:
-    """Write what became of one lane into row n, and add its gain."""
+    """Write what became of one lane into row n, and add its gain. A lane that is won gets claimed in `s`."""
     mine, theirs = _look_again(r, view, s, t, w, lane)
     after = lane_chance(r, s, t, w, lane, mine, theirs) if open_lanes(r, s) & bit(lane) else w.chance[lane]
     w.lane[n] = lane
@@ -111,6 +113,9 @@ def _describe(r: Rules, view: State, s: State, t: Tuned, w: Work, lane: int, row
         w.outlook[theirs, SIDE + REACH + COLOUR_RUN] + w.outlook[theirs, SIDE + REACH + SAME]
     )
     rows[n, CANCELS] = s.cancelled
+    if rows[n, PROVED] and open_lanes(r, s) & bit(lane) and (not r.siege or view.player == ATTACKER):
+        make_claim(r, s, lane, view.player)
+        rows[n, GAIN] += _WINNING if s.winner == view.player else ZERO
 
 
 @inner
@@ -288,6 +293,22 @@ def _score(r: Rules, view: State, t: Tuned, w: Work, rows: Rows, n: int) -> floa
 
 
 @inner
+def _write_scores(w: Work, rows: Rows) -> None:
+    """Each score as a lead over the best move that takes the turn, squeezed so that a network
+    which starts from these still tries the moves that the bot would never make."""
+    best = _LAST
+    for n in range(w.moves):
+        if w.score[n] < _FIRST:
+            best = max(best, w.score[n])
+    for n in range(w.moves):
+        score = w.score[n]
+        lead = HALF * (
+            score - _FIRST if score >= _FIRST else score - _LAST if score <= _LAST else 2 * (score - best)
+        )
+        rows[n, SCORE] = ONE + lead / (ONE + abs(lead) * float32(0.6))
+
+
+@inner
 def rate_moves(r: Rules, view: State, scratch: State, t: Tuned, w: Work, rows: Rows) -> None:
     """After `assess`: list the legal moves in `w`, with a row and a score for each."""
     me = view.player
@@ -336,9 +357,4 @@ def rate_moves(r: Rules, view: State, scratch: State, t: Tuned, w: Work, rows: R
             rows[n, REVEALS] = popcount(reveals & ~bit(lane))
             rows[n, BETRAYS] = popcount(betrays & ~bit(lane))
         w.score[n] = _score(r, view, t, w, rows, n)
-    best = _LAST  # Of the moves that take the turn.
-    for n in range(w.moves):
-        if w.score[n] < _FIRST:
-            best = max(best, w.score[n])
-    for n in range(w.moves):
-        rows[n, SCORE] = max(-2 * ONE, min(2 * ONE, w.score[n] - best + ONE))
+    _write_scores(w, rows)

@@ -17,7 +17,7 @@ from st_agents import Agent
 from st_agents._encoding import Encoded
 from st_agents._network import Network
 from st_agents._policy import Policy
-from st_env import SchottenError
+from st_env import Rules, SchottenError
 
 from .._arena import TRAINING
 from .._config import TrainConfig
@@ -78,13 +78,14 @@ class Learner:
         rng = np.random.default_rng(
             np.random.SeedSequence(config.seed, spawn_key=(TRAINING, self.updates, self.team.rank))
         )
-        opponent = self._choose_opponent(rng)
+        rules = (config.rules, *config.also)[self.updates % (1 + len(config.also))]
+        opponent = self._choose_opponent(rules, rng)
         seats = (
             (np.arange(config.games) + self.updates) % 2
             if config.seat is None
             else np.full(config.games, config.seat)
         )
-        rollout = collect(config.rules, self.network, rng, opponent, seats)
+        rollout = collect(rules, self.network, rng, opponent, seats)
 
         age = 1 + self.steps / config.anneal_steps
         rate = config.learning_rate * min(1, (self.updates + 1) / _WARM_UP_UPDATES) / math.sqrt(age)
@@ -97,12 +98,12 @@ class Learner:
             for mean, latest in zip(self.average.parameters(), self.network.parameters(), strict=True):
                 mean.lerp_(latest, weight)
         self._refresh_pool()
-        if opponent is None:
+        if opponent is None and rules == config.rules:
             label = "attacker_win_rate" if config.rules.game == "st2" else "first_player_score"
             figures[f"self_play/{label}"] = float(rollout.rewards[:, 0].mean() + 1) / 2
         return figures | {"schedule/learning_rate": rate, "schedule/entropy_bonus": bonus}
 
-    def _choose_opponent(self, rng: np.random.Generator) -> Agent | None:
+    def _choose_opponent(self, rules: Rules, rng: np.random.Generator) -> Agent | None:
         """The fixed opponent, or now and then a past self. All workers meet the pool in the same update."""
         share = self.config.pool_share
         if (
@@ -110,7 +111,7 @@ class Learner:
             and self.pool
             and int(share * (self.updates + 1)) > int(share * self.updates)
         ):
-            return Policy("pool", self.config.rules, 0, self.pool[rng.integers(len(self.pool))])
+            return Policy("pool", rules, 0, self.pool[rng.integers(len(self.pool))])
         return self.opponent
 
     def _refresh_pool(self) -> None:
