@@ -30,7 +30,7 @@ class Node(NamedTuple):
     record: bytes  # One STATE.
     player: int
     under: tuple[int, ...] = (0, 0)  # By deck: how many cards at its bottom were put there.
-    waits: int | None = None  # The action, or the deal, whose cards are being named.
+    waits: int = _DEAL  # At a chance node, the action or the deal whose cards are being named.
     places: tuple[tuple[int, int], ...] = ()  # The deck and the place in it of each card still to name.
 
     def states(self) -> np.ndarray:
@@ -60,7 +60,7 @@ class Dealer:
         states["hand"] = states["groups"] = states["moves"] = 0
         states["deck_size"][0, L.MAIN] += dealt
         places = tuple((L.MAIN, left + i) for i in reversed(range(dealt)))
-        self.root = Node(states.tobytes(), CHANCE, waits=_DEAL, places=places)
+        self.root = Node(states.tobytes(), CHANCE, places=places)
 
     def __reduce__(self) -> Any:
         return dealer_for, (self.rules,)

@@ -10,6 +10,7 @@ import argparse
 import copy
 import statistics
 import time
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -24,9 +25,10 @@ ROUNDS = 5
 def rates(rules: st_env.Rules, games: int, steps: int, opponent: str) -> list[float]:
     """The learner's steps per second: native, then SyncVectorEnv."""
     same_step = {"vectorization_mode": "sync", "vector_kwargs": {"autoreset_mode": AutoresetMode.SAME_STEP}}
-    envs = [
+    modes: list[dict[str, Any]] = [{}, same_step]
+    envs: list[Any] = [
         gymnasium.make_vec(GYM_IDS[rules.game], games, rules=rules, opponent=opponent, **mode)
-        for mode in ({}, same_step)
+        for mode in modes
     ]
     rng = np.random.default_rng(0)
     samples: list[list[float]] = [[], []]

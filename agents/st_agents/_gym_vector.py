@@ -1,6 +1,5 @@
 """Many games against one agent as a Gymnasium vector environment, on the batch core."""
 
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -52,7 +51,7 @@ class SeatVectorEnv(VectorEnv):
         self._ready = False  # Whether the learner is to move in every game.
 
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """One seed deals as `Batch` does. With a list, each game is the single environment's of its seed."""
         if options and "reset_mask" in options:
