@@ -1,15 +1,11 @@
 """Many games at once, with moves as action numbers."""
 
-import functools
-import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
 from ._core import layout as L
-from ._core import loops
+from ._core import loops, threaded
 from ._game import Game
 from ._input import generators, whole_number
 from ._refusal import refusal
@@ -17,16 +13,8 @@ from ._rules import RulesLike, tables
 from ._rules import rules as make_rules
 from .errors import IllegalMove
 
-T = TypeVar("T")
-
 MAX_BATCH = 1 << 22
 MAX_THREADS = 256
-
-
-@functools.cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One pool for each process: a forked child inherits no running threads."""
-    return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="st_env")
 
 
 class Batch:
@@ -41,10 +29,7 @@ class Batch:
     ) -> None:
         self.rules = make_rules(rules)
         self.size = whole_number(size, "size", 1, MAX_BATCH)
-        threads = min(whole_number(threads, "threads", 1, MAX_THREADS), self.size)
-        self._parts = [
-            slice(self.size * i // threads, self.size * (i + 1) // threads) for i in range(threads)
-        ]
+        self._parts = min(whole_number(threads, "threads", 1, MAX_THREADS), self.size)
         self._record = tables(self.rules).record
         self._num_actions = self.rules.num_actions
         self._states = np.zeros(self.size, L.STATE)
@@ -64,10 +49,6 @@ class Batch:
         )
         return twin
 
-    def _each_part(self, work: Callable[[slice], T]) -> list[T]:
-        others = [_pool(os.getpid()).submit(work, part) for part in self._parts[1:]]
-        return [work(self._parts[0]), *(other.result() for other in others)]
-
     @property
     def player(self) -> np.ndarray:
         """int8 [size]: who is to move."""
@@ -78,22 +59,20 @@ class Batch:
         """int8 [size, num_actions]: 1 at each legal action. The same array until the next step."""
         if self._mask is None:
             mask = np.empty((self.size, self._num_actions), np.int8)
-            self._each_part(lambda part: loops.write_masks(self._states[part], mask[part]))
+            threaded.run("write_masks", self._parts, self._states, mask)
             self._mask = mask
         return self._mask
 
     def observe(self) -> np.ndarray:
         """int8 [size, observation size]: what the player to move may know."""
         out = np.empty((self.size, tables(self.rules).observation_size), np.int8)
-        self._each_part(
-            lambda part: loops.write_observations(self._record, self._states[part], L.NONE, out[part])
-        )
+        threaded.run("write_observations", self._parts, self._record, self._states, L.NONE, out)
         return out
 
     def random_actions(self) -> np.ndarray:
         """int64 [size]: one uniformly chosen legal action for each game. Deals are not affected."""
         out = np.empty(self.size, np.int64)
-        self._each_part(lambda part: loops.random_actions(self._states[part], self._choices[part], out[part]))
+        threaded.run("random_actions", self._parts, self._states, self._choices, out)
         return out
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -104,11 +83,7 @@ class Batch:
         actions = self._legal(actions)
         rewards, done = np.empty((self.size, 2), np.float32), np.empty(self.size, np.bool_)
         self._mask = None
-        self._each_part(
-            lambda part: loops.step_games(
-                self._record, self._states[part], actions[part], rewards[part], done[part], True
-            )
-        )
+        threaded.run("step_games", self._parts, self._record, self._states, actions, rewards, done, True)
         return rewards, done
 
     def game(self, index: int) -> Game:
@@ -125,13 +100,9 @@ class Batch:
         if given.shape != (self.size,) or given.dtype.kind not in "iu":
             raise IllegalMove(f"{wanted}; got shape {given.shape} of {given.dtype}")
         numbers = given.astype(np.int64)
-        faults = self._each_part(lambda part: loops.first_illegal(self._states[part], numbers[part]))
-        for part, fault in zip(self._parts, faults, strict=True):
-            if fault != L.NONE:
-                i = part.start + fault
-                if not 0 <= numbers[i] < self._num_actions:
-                    raise IllegalMove(
-                        f"game {i}: actions run from 0 to {self._num_actions - 1}, not {given[i]}"
-                    )
-                raise IllegalMove(f"game {i}: {refusal(self.rules, self._states[i], int(numbers[i]))}")
+        i = threaded.run("first_illegal", self._parts, self._states, numbers)
+        if i != L.NONE:
+            if not 0 <= numbers[i] < self._num_actions:
+                raise IllegalMove(f"game {i}: actions run from 0 to {self._num_actions - 1}, not {given[i]}")
+            raise IllegalMove(f"game {i}: {refusal(self.rules, self._states[i], int(numbers[i]))}")
         return numbers

@@ -75,11 +75,11 @@ def _cache_folder(sources: Path) -> str | None:
     return str(folder) if os.access(folder, os.W_OK) else None
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, parallel: bool = False) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk where possible."""
     if not COMPILED:
         return function
-    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)  # type: ignore[call-overload]
+    dispatcher: Any = numba.njit(nogil=True, parallel=parallel, **_OPTIONS)(function)  # type: ignore[call-overload]
     folder = _cache_folder(Path(inspect.getfile(function)).parent)
     if folder is not None:
         previous, config.CACHE_DIR = config.CACHE_DIR, folder
@@ -90,3 +90,8 @@ def kernel(function: F) -> F:
         finally:
             config.CACHE_DIR = previous
     return dispatcher
+
+
+def parallel_kernel(function: F) -> F:
+    """A kernel whose `prange` loop runs on numba's threads, which start when it is first called."""
+    return kernel(function, parallel=True)

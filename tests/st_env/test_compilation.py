@@ -120,6 +120,7 @@ def test_a_new_variant_compiles_nothing():
             name: list(each.signatures) for name, each in vars(loops).items() if hasattr(each, "signatures")
         }
 
+    use("st1", threads=2)
     before = use("st1", threads=1)
     assert before["step_games"]
     assert use(st_env.rules("st2-tactics", colours=3, claims="manual", cauldrons=7), threads=2) == before

@@ -86,7 +86,7 @@ def _fit(r: Rules, s: State, card: int, lane: int, run: int, colour: int, same: 
         worth = _SAME if face != ANY else _COLOUR if bit(card) & colour else _RUN
         return worth + progress + value - (float32(0.7) if run and colour else float32(0))
     # Nothing fits: spoil the side that has least to lose.
-    return value - (float32(1.5) if run and colour or same else float32(0.7) if run | colour else float32(0))
+    return value - (float32(1.5) if (run and colour) or same else float32(0.7) if run | colour else float32(0))
 
 
 @inner
@@ -109,7 +109,7 @@ def _other(r: Rules, s: State, action: int) -> float:
     if verb == PLACE and card <= SHIELD:
         run, colour, same = _wanted(r, s, lane)
         last = s.count[lane, s.player] + 1 == s.capacity[lane]
-        return _COLOUR_RUN if last and (run and colour or same) else float32(-0.5)
+        return _COLOUR_RUN if last and ((run and colour) or same) else float32(-0.5)
     if card == NONE or card >= FIRST_TACTIC:
         return float32(-1)
     return -float32(r.value_of[card]) / float32(r.values)

@@ -1,0 +1,37 @@
+"""Train a network for each game, then measure it against the bots. `make demo` runs this."""
+
+import argparse
+import time
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+
+import st_train
+
+
+def main(minutes: float, games: int, out: Path) -> None:
+    folder = out / time.strftime("%Y%m%d-%H%M%S")
+    table = Table(title=f"Scores after {minutes:g} min of self-play ({games:,} games each, seats swapped)")
+    for heading in ("game", "against", "score", "95% interval", "as player 0", "as player 1"):
+        table.add_column(heading, justify="right")
+    print("The first start compiles the kernels, which takes about a minute.")
+    for preset in ("st1", "st2"):
+        run = st_train.train(out=folder / preset, rules=preset, minutes=minutes, progress=True)
+        if not run.finished:
+            raise SystemExit(130)
+        for bot in ("random", "greedy", "odds"):
+            result = st_train.evaluate(str(run.checkpoint), bot, preset, games=games)
+            interval = f"{result.interval.low:.1%} to {result.interval.high:.1%}"
+            seats = (f"{score:.1%}" for score in result.score_by_seat)
+            table.add_row(preset, bot, f"{result.score:.1%}", interval, *seats)
+    Console().print(table)
+    print(f"In st2, player 0 is the Attacker. The runs are in {folder}.")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=1, help="of training, for each game")
+    parser.add_argument("--games", type=int, default=2000, help="against each bot")
+    parser.add_argument("--out", type=Path, default=Path("runs/demo"))
+    main(**vars(parser.parse_args()))

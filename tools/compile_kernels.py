@@ -1,0 +1,14 @@
+"""Fill the kernel cache, so that processes started together do not each compile the same code."""
+
+import st_agents
+import st_env
+
+if __name__ == "__main__":
+    for threads in (1, 2):
+        batch = st_env.Batch("st1", 2, seed=0, threads=threads)
+        batch.observe()
+        batch.step(batch.random_actions())
+        assert batch.mask.any()
+    game = st_env.Game("st1", seed=0)
+    for spelling in ("random", "greedy", "odds", "ismcts:2", "ppo+search:200"):
+        game.play(st_agents.load(spelling, "st1").choose(game.view(game.player), game.legal_moves()))
