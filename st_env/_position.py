@@ -42,7 +42,7 @@ def _player(number: int) -> int | None:
 
 def describe(rules: Rules, state: Any) -> dict[str, Any]:
     """The position that one record holds; if the record is a view, the view."""
-    s = {
+    s: dict[str, Any] = {
         name: v.tolist() if isinstance(v, np.ndarray) else v
         for name, v in zip(L.STATE.names or (), state.item(), strict=True)
     }
@@ -55,7 +55,7 @@ def describe(rules: Rules, state: Any) -> dict[str, Any]:
         return [name(card) for card in reversed(s["deck"][kind][: s["deck_size"][kind]])]
 
     def lane(i: int) -> dict[str, Any]:
-        data = {
+        data: dict[str, Any] = {
             "sides": [[name(card) for card in s["side"][i][p][: s["count"][i][p]]] for p in range(2)],
             "first": _player(s["first"][i]),
             "owner": next((p for p in range(2) if s["owned"][p] >> i & 1), None),

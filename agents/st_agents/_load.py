@@ -14,7 +14,7 @@ from ._bots import GreedyBot, OddsBot, RandomBot
 from ._user import AgentError, UserBot, make_bot
 
 MAX_BUDGET = 10_000_000
-_BOTS = {"random": RandomBot, "greedy": GreedyBot, "odds": OddsBot}
+_BOTS: dict[str, type[Agent]] = {"random": RandomBot, "greedy": GreedyBot, "odds": OddsBot}
 _NAMES = (*_BOTS, "ismcts", "ppo", "ppo+search")
 _SEARCH = re.compile(r"(.+?)\s*\+\s*search(?:\s*:\s*(.*))?", re.IGNORECASE)
 _CODE = re.compile(r"(.+\.py|[\w.]+):\w+", re.IGNORECASE)

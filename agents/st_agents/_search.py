@@ -49,7 +49,7 @@ class Search(Policy):
         return Ratings(actions, logits, (values + 1) / 2)
 
     def _solve(self, view: np.ndarray, actions: np.ndarray, logits: np.ndarray) -> float | None:
-        """Where nothing is hidden, add the exact results to the logits. Returns the value, if it is proven."""
+        """Where nothing is hidden, add exact results to the logits. Returns the value, if proven."""
         if self.rules.game != "st1" or self.rules.tactics or view["deck_size"].any():
             return None
         order, results = np.argsort(-logits, kind="stable"), np.empty(len(actions), np.int64)

@@ -1,4 +1,4 @@
-"""The loops of a batch on several threads. Each takes the number of parts, then what its twin in `loops` does.
+"""The loops of a batch on several threads. Each splits the games into parts for its twin in `loops`.
 
 They use numba's threads, which stay awake between calls: waking a Python thread costs as much as a
 step of a thousand games.

@@ -112,7 +112,7 @@ for kill in range(20):
 
 
 def test_twenty_kills_change_nothing(tmp_path):
-    """Each attempt is forked from a warm process, so the kills land in training and saving, not in imports."""
+    """Each attempt is forked from a warm process, so kills land in training and saving, not in imports."""
     command = [sys.executable, "-c", KILLER, json.dumps(TINY | {"steps": 20_000}), str(tmp_path / "run")]
     done = subprocess.run(
         command, capture_output=True, text=True, check=True, env=os.environ | {"OMP_NUM_THREADS": "1"}

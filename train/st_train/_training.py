@@ -30,7 +30,7 @@ def train(
 ) -> Trained | None:
     """Train a network by PPO into the folder `out`. Under torchrun, every rank but 0 returns None.
 
-    `config` is a TOML file or a dict, and `settings` override it: `train(out="runs/a", rules="st2", minutes=5)`.
+    `config` is a TOML file or a dict, and `settings` override it, as `rules="st2"` or `minutes=5` do.
     """
     merged = read_settings(config)
     if "rules" in settings:

@@ -1,4 +1,4 @@
-"""Solving the end of base ST1: once the deck is empty, the cards that a player cannot see are the other hand."""
+"""Solving the end of base ST1: once the deck is empty, the unseen cards are the other hand."""
 
 import numpy as np
 

@@ -1,7 +1,6 @@
 """What a network is shown: a row for each lane, each legal move and the table, all from the mover's view."""
 
 import numpy as np
-from numpy import float32
 
 from st_env._core.bits import bit, mix, popcount
 from st_env._core.hidden import fingerprint
@@ -22,7 +21,7 @@ from st_env._core.legal import may_play_tactic
 
 from .moves import CHANGE, rate_moves
 from .outlook import HALF, ONE, ZERO, assess, proved
-from .work import MAX_MOVES, SIDE, SIDE_WIDTH, WIDTH, WORK, Floats, Rows, Work
+from .work import MAX_MOVES, SIDE, SIDE_WIDTH, WIDTH, WORK, Floats, Rows, Work, float32
 
 _LANE = 2 * SIDE_WIDTH
 _TACTICS = CARD_IDS - FIRST_TACTIC

@@ -1,7 +1,5 @@
 """The greedy policy: build the best formation on one's own sides, without counting cards."""
 
-from numpy import float32
-
 from st_env._core.bits import bit, highest, lowest, mix, popcount, without_lowest
 from st_env._core.formations import summarise
 from st_env._core.hidden import fingerprint
@@ -30,7 +28,7 @@ from st_env._core.layout import (
 )
 from st_env._core.legal import nth_action
 
-from .work import Floats, Integers
+from .work import Floats, Integers, float32
 
 # What keeping each kind open is worth, against opening an empty side.
 _COLOUR_RUN, _SAME, _OPEN, _COLOUR, _RUN = (float32(x) for x in (4, 3.2, 2, 1.6, 0.8))
@@ -86,7 +84,7 @@ def _fit(r: Rules, s: State, card: int, lane: int, run: int, colour: int, same: 
         worth = _SAME if face != ANY else _COLOUR if bit(card) & colour else _RUN
         return worth + progress + value - (float32(0.7) if run and colour else float32(0))
     # Nothing fits: spoil the side that has least to lose.
-    return value - (float32(1.5) if (run and colour) or same else float32(0.7) if run | colour else float32(0))
+    return value - float32(1.5 if (run and colour) or same else 0.7 if run | colour else 0.0)
 
 
 @inner

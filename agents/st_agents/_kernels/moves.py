@@ -1,7 +1,5 @@
 """A row of features for each legal move, from trying it on a copy of the view, and the odds bot's score."""
 
-from numpy import float32
-
 from st_env._core.bits import bit, lowest, popcount, without_lowest
 from st_env._core.copying import copy_state
 from st_env._core.effects import partners, picks, play_on_lane, resolve, targets
@@ -58,6 +56,7 @@ from .work import (
     Rows,
     Tuned,
     Work,
+    float32,
 )
 
 # A move's row starts with the features of the mover's side after it.

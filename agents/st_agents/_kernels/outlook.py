@@ -6,8 +6,6 @@ formation whose cards he gets. `who` is 0 for the mover and 1 for his opponent.
 
 import math
 
-from numpy import float32
-
 from st_env._core.bits import bit, highest, lowest, popcount, without_lowest
 from st_env._core.formations import (
     extreme_total,
@@ -62,6 +60,7 @@ from .work import (
     TOTAL,
     Tuned,
     Work,
+    float32,
 )
 
 ZERO, THIRD, HALF, ONE = float32(0), float32(1 / 3), float32(0.5), float32(1)

@@ -1,4 +1,4 @@
-"""Information-set Monte Carlo tree search: one tree, and a new deal of the hidden cards for each simulation."""
+"""Information-set Monte Carlo tree search: one tree, and a new deal for each simulation."""
 
 import math
 from typing import Annotated, TypeAlias

@@ -8,6 +8,9 @@ import numpy as np
 from st_env._core.jit import record
 from st_env._core.layout import CARD_IDS, MAX_COLOURS, MAX_LANES, MAX_SIDE, MAX_VALUES, Array
 
+# In a kernel the annotation `float` means this type, and plain literals would widen it.
+float32: Any = np.float32
+
 MAX_MOVES = 192  # Legal at once: a full hand on every lane, with retreats and claims.
 WIDTH = 64  # Of a row of features, be it a lane's, a move's or the table's.
 MOST_OUTS = 12

@@ -36,7 +36,7 @@ class Folder:
             raise ConfigError(f"{self.path} is not empty: {hint} another folder with --out")
 
     def settle(self, settings: dict[str, Any], resume: bool) -> TrainConfig:
-        """The config to run with. A resume takes the stored one, and refuses settings that contradict it."""
+        """The config to run with. A resume takes the stored one, and refuses what contradicts it."""
         if not (resume and self.config.exists()):
             self._refuse_if_used()
             has_budget = any(settings.get(key) is not None for key in _BUDGET)

@@ -115,7 +115,7 @@ class Learner:
         return self.opponent
 
     def _refresh_pool(self) -> None:
-        """Members join at ever longer intervals, so that the pool spans the last two thirds or so of the run."""
+        """Members join at ever longer intervals, so that the pool spans the last half or so of the run."""
         size = self.config.pool_size
         if (
             self.config.pool_share

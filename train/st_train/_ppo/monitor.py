@@ -22,7 +22,7 @@ _LOG_SECONDS = 2
 
 
 class Curves:
-    """A TensorBoard event file. It is written without a background thread, so a full disk is one plain error."""
+    """A TensorBoard event file, written without a background thread: a full disk is one plain error."""
 
     def __init__(self, folder: Path, steps: int) -> None:
         self._path = folder / f"events.out.tfevents.{time.time_ns()}"
