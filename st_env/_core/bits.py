@@ -27,7 +27,7 @@ def _primitive(plain: Callable[[int], int], emit: Callable[[Any, Any], Any]) -> 
     def typed(context, x):  # type: ignore[no-untyped-def]
         return int64(int64), lambda context, builder, signature, args: emit(builder, args[0])
 
-    return intrinsic(typed)
+    return intrinsic(typed)  # type: ignore[return-value]
 
 
 def _plain_mix(x: int) -> int:

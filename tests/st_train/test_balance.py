@@ -35,7 +35,7 @@ agents = ["random"]
 exploiters = { steps = 2000, games = 50 }
 along_training = { games = 40 }
 strength = { against = "random", games = 200 }
-base.training.steps = 36000
+base.training.steps = 40000
 
 [rules]
 preset = "st2"
@@ -258,7 +258,7 @@ def test_memory_does_not_grow_with_the_games():
 def test_a_study_with_training_reports_every_part(trained):
     folder, report = trained
     _, control, longer = report["base"]["results"]
-    assert report["players"] == longer["players"] == "trained from scratch for 36,000 steps"
+    assert report["players"] == longer["players"] == "trained from scratch for 40,000 steps"
     assert report["seed_spread"] == longer["training"]["seed_spread"] > 0
     assert report["interval"][1] - report["interval"][0] >= 2 * report["sampling_error"] - 1e-12
     assert longer["strength"]["score"] > 0.55
@@ -275,7 +275,7 @@ def test_a_study_with_training_reports_every_part(trained):
     pairing = [
         float(row["player0_score"])
         for row in rows
-        if row["player0"].startswith("seed 1 (36000") and row["player1"].startswith("seed 2 (36000")
+        if row["player0"].startswith("seed 1 (40000") and row["player1"].startswith("seed 2 (40000")
     ]
     assert longer["training"]["cross_play"][0][1] == pytest.approx(sum(pairing) / 60)
     assert "an estimate, not a proof" in (folder / "out" / "report.html").read_text("utf-8")

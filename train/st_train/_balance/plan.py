@@ -17,7 +17,7 @@ from .study import Arm, Study, Training, arms, read_study
 QUICK = {"rules": "st1", "agents": "odds", "training": False, "strength": False}
 REPLAYED_DEALS = 4000
 # A trained network is disturbed less by small steps, and by no more exploring than it ended with.
-FINE_TUNING = {"learning_rate": 5e-4, "entropy": 0.012}
+FINE_TUNING = {"learning_rate": 0.003, "entropy": 0.02}
 
 Table = tuple[Player, Player]
 

@@ -18,7 +18,7 @@ from .._config import ConfigError, TrainConfig
 DEFAULT_MINUTES = 5
 _LOCK = ".lock"
 _BUDGET = ("minutes", "steps")
-# Settings that a resume may change. All but `workers` and `device` leave the weights as they would have been.
+# What a resume may change. Only `workers` and `device` alter the weights that it arrives at.
 _FREE = (*_BUDGET, "workers", "device", "save_seconds", "monitor_seconds", "monitor_games")
 
 
@@ -56,8 +56,8 @@ class Folder:
         for key in TrainConfig.model_fields:
             if key not in _FREE and getattr(config, key) != getattr(stored, key):
                 raise ConfigError(
-                    f"the run in {self.path} has {key} = {getattr(stored, key)}, which a resume cannot change "
-                    f"to {getattr(config, key)}; start a new run from its network with --init"
+                    f"the run in {self.path} has {key} = {getattr(stored, key)}, which a resume cannot "
+                    f"change to {getattr(config, key)}; start a new run from its network with --init"
                 )
         return config
 
