@@ -1,6 +1,6 @@
 """What tactic cards are worth to `odds`: it meets a copy of itself that does without them.
 
-    python tools/tactic_worth.py st1-tactics
+python tools/tactic_worth.py st1-tactics
 """
 
 import argparse
