@@ -1,8 +1,10 @@
 """`evaluate` and `schotten eval`."""
 
 import json
+import random
 import threading
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -217,3 +219,26 @@ def test_bad_input_gets_one_message_and_changes_nothing(words, cause, capfd, tmp
     code, out, err = schotten(capfd, "eval", *words.split(), "--json")
     assert (code, out, len(err.splitlines())) == (2, "", 1) and cause in err
     assert sorted(path.name for path in tmp_path.iterdir()) == ["chancy.py", "failing.py"]
+
+
+def test_another_thread_that_draws_on_random_changes_no_game():
+    class Chancy:
+        def __init__(self, disturbed):
+            self.disturbed = disturbed
+
+        def choose(self, view, legal):
+            if self.disturbed:  # As a Dask worker's timers do.
+                thread = threading.Thread(target=lambda: random.random())
+                thread.start()
+                thread.join()
+            return random.choice(legal)
+
+    plain = random.choice
+    for folder, disturbed in (("calm", False), ("disturbed", True)):
+        evaluate(Chancy(disturbed), "random", games=2, workers=1, save_games=folder)
+    calm, disturbed = (
+        sorted(path.read_text() for path in Path(name).iterdir()) for name in ("calm", "disturbed")
+    )
+    assert calm == disturbed
+    assert len(calm) == 2
+    assert random.choice is plain

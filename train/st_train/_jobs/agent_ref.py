@@ -26,6 +26,7 @@ from st_env import Rules
 from st_env._input import require, word
 
 from .._cores import one_thread
+from .chance import private_random
 
 CACHED_AGENTS = 32
 _loaded = threading.local()  # An agent has scratch arrays, so the threads of a Dask worker cannot share it.
@@ -182,7 +183,7 @@ def seated(agents: Sequence[AgentRef], rules: Rules, seed: int) -> Iterator[list
         with one_thread():  # Only now, since loading may be what imports torch.
             yield loaded
         return
-    with _global_generators:
+    with _global_generators, private_random():
         before = random.getstate(), np.random.get_state()
         try:
             for agent in agents:  # Code that runs on import may use the generators too, so it runs first.
