@@ -1,4 +1,4 @@
-"""Writing a game's record array as a position or view: plain JSON data."""
+"""Arrays of game records: viewing, copying and stepping them, and writing one as plain JSON data."""
 
 from typing import Any
 
@@ -25,6 +25,13 @@ def views_of(
 def take(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """A copy of some records. numpy copies records field by field; as bytes it is many times faster."""
     return states.view(np.uint8).reshape(len(states), L.STATE.itemsize)[rows].reshape(-1).view(L.STATE)
+
+
+def step(rules: Rules, states: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Make one move, known to be legal, in each game. Returns rewards [n, 2] and done [n]."""
+    rewards, done = np.empty((len(states), 2), np.float32), np.empty(len(states), np.bool_)
+    loops.step_games(tables(rules).record, states, actions, rewards, done, False)
+    return rewards, done
 
 
 def legal_actions(state: Any) -> list[int]:

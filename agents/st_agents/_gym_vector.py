@@ -12,7 +12,7 @@ from st_env._batch import MAX_BATCH
 from st_env._core import layout as L
 from st_env._core import loops
 from st_env._input import generators, whole_number
-from st_env._position import take, views_of
+from st_env._position import step, take, views_of
 
 from ._gym import Setting, first_luck, next_luck
 
@@ -131,8 +131,7 @@ class SeatVectorEnv(VectorEnv):
         part = states if len(rows) == len(states) else take(states, rows)
         if loops.first_illegal(part, actions) != L.NONE:
             raise RuntimeError(f"an illegal move came from {self.opponent.name}")
-        rewards, done = np.empty((len(rows), 2), np.float32), np.empty(len(rows), np.bool_)
-        loops.step_games(self._batch._record, part, actions, rewards, done, False)
+        step(self.rules, part, actions)
         if part is not states:
             _put(states, rows, part)
 

@@ -10,7 +10,7 @@ import numpy as np
 from st_env import Rules
 from st_env._core import layout as L
 from st_env._core import loops
-from st_env._position import take, views_of
+from st_env._position import step, take, views_of
 
 from ._agent import Ratings, best_rows, move_counts, softmax_rows
 from ._kernels import endings
@@ -108,8 +108,7 @@ class Search(Policy):
         results, turns = np.empty(len(states)), np.zeros(len(states), np.int64)
         while len(live):
             waiting = states["player"] != me
-            rewards, done = np.empty((len(live), 2), np.float32), np.empty(len(live), np.bool_)
-            loops.step_games(self._record, states, moves, rewards, done, False)
+            rewards, done = step(self.rules, states, moves)
             turns[live] += waiting & (states["player"] == me)
             results[live[done]] = rewards[done, me]
             live, states = live[~done], take(states, ~done)

@@ -9,7 +9,7 @@ from st_env import Game, Rules
 from st_env._core import layout as L
 from st_env._core import loops
 from st_env._input import generators
-from st_env._position import take, views_of
+from st_env._position import step, take, views_of
 from st_env._rules import tables
 
 # Streams of `generators`: deals made for one purpose never come up in another, whatever the seeds.
@@ -26,15 +26,6 @@ def deal(rules: Rules, deals: np.ndarray) -> np.ndarray:
     states["rng"] = deals
     loops.start_games(tables(rules).record, states, False)
     return states
-
-
-def step(
-    rules: Rules, states: np.ndarray, actions: np.ndarray, redeal: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Make one move, known to be legal, in each game. Returns rewards [n, 2] and done [n]."""
-    rewards, done = np.empty((len(states), 2), np.float32), np.empty(len(states), np.bool_)
-    loops.step_games(tables(rules).record, states, actions, rewards, done, redeal)
-    return rewards, done
 
 
 class Games:
@@ -94,7 +85,7 @@ def play(
         games._actions.append(np.full(len(deals), L.NONE, np.int16))
         games._actions[-1][live] = actions
         before = take(states, np.arange(len(live))) if watcher else states
-        _, done = step(rules, states, actions, redeal=False)
+        _, done = step(rules, states, actions)
         if watcher:
             watcher(live, before, actions, states)
         if done.any():

@@ -11,7 +11,7 @@ import numpy as np
 from st_env._core import layout as L
 from st_env._core import loops
 from st_env._input import generators
-from st_env._position import views_of
+from st_env._position import step, views_of
 
 from .._agent import Agent, best_rows, move_counts
 from .records import Frame
@@ -69,8 +69,7 @@ def _scores(judge: Agent, views: np.ndarray, actions: np.ndarray) -> np.ndarray:
     scores, rows = np.zeros(len(states)), np.arange(len(states))
     movers, answered = states["player"].astype(np.int64), np.zeros(len(states), np.bool_)
     while len(rows):
-        rewards, done = np.empty((len(rows), 2), np.float32), np.empty(len(rows), np.bool_)
-        loops.step_games(judge._record, states, actions, rewards, done, False)
+        rewards, done = step(judge.rules, states, actions)
         scores[rows[done]] = (rewards[done, movers[rows[done]]] + 1) / 2
         states, rows = states[~done], rows[~done]
         if not len(rows):
