@@ -14,7 +14,6 @@ from st_env import Rules
 from st_env._input import require
 
 from .._jobs import AgentRef, Runner, TrainJob, seated, train_network
-from .._training import train
 from . import games
 from .figures import Figures
 from .folder import Folder
@@ -26,21 +25,6 @@ from .tally import Tally, blocks
 from .terminal import Meter, meter, show_plan
 
 GamesJob = tuple[Rules, Sequence[AgentRef], int, int, int, int]
-
-
-def _train(job: TrainJob) -> tuple[bytes, dict[str, bytes]]:
-    """A run's last network and, from self-play, its snapshots."""
-    if job.opponent:
-        return train_network(job).agent.data, {}
-    with tempfile.TemporaryDirectory(prefix="schotten-") as out, contextlib.ExitStack() as stack:
-        settings = dict(job.settings, device="cpu", workers=1, monitor_games=0)
-        if job.init:
-            settings["init"] = stack.enter_context(job.init.spelled())
-        result = train(settings, out=out, rules=job.rules)
-        if result is None or not result.finished:
-            raise KeyboardInterrupt
-        snapshots = {path.name: path.read_bytes() for path in Path(out).glob("snapshots/*.pt")}
-        return AgentRef.network(result.checkpoint).data, snapshots
 
 
 def _play(job: GamesJob) -> np.ndarray:
@@ -59,14 +43,15 @@ class _Lab:
 
     def _job(self, network: Network) -> TrainJob:
         init, opponent = (self._ref(each) if each else None for each in (network.init, network.opponent))
-        return TrainJob(network.rules, network.config, init, opponent)
+        followed = network.arm == BASE and opponent is None
+        return TrainJob(network.rules, network.config, init, opponent, with_snapshots=followed)
 
     def train(self, title: str, networks: list[Network]) -> None:
         todo = [network for network in networks if not self._folder.has_network(network)]
         todo.sort(key=lambda network: -network.steps)  # Longest first, so that the cores finish together.
         advance = self._progress(title, len(networks), len(networks) - len(todo))
-        for i, (final, snapshots) in self._runner.map(_train, map(self._job, todo)):
-            self._folder.save_network(todo[i], final, snapshots if todo[i].arm == BASE else {})
+        for i, trained in self._runner.map(train_network, map(self._job, todo)):
+            self._folder.save_network(todo[i], trained.agent.data, trained.snapshots)
             advance(1)
 
     def _missing(self, series: Series) -> Iterator[Stretch]:

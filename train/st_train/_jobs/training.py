@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import tempfile
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from st_env import Rules
@@ -21,6 +22,7 @@ class TrainJob:
     init: AgentRef | None = None
     opponent: AgentRef | None = None
     name: str = "trained"
+    with_snapshots: bool = False
 
 
 class TrainedNetwork(NamedTuple):
@@ -29,6 +31,7 @@ class TrainedNetwork(NamedTuple):
     agent: AgentRef
     steps: int
     seconds: float
+    snapshots: dict[str, bytes]  # Files by name, if the job asked for them.
 
 
 def train_network(job: TrainJob) -> TrainedNetwork:
@@ -44,4 +47,8 @@ def train_network(job: TrainJob) -> TrainedNetwork:
         assert result is not None
         if not result.finished:
             raise KeyboardInterrupt  # The run caught the signal. A half-trained network is no result.
-        return TrainedNetwork(AgentRef.network(result.checkpoint, job.name), result.steps, result.seconds)
+        paths = Path(folder).glob("snapshots/*.pt") if job.with_snapshots else ()
+        network = AgentRef.network(result.checkpoint, job.name)
+        return TrainedNetwork(
+            network, result.steps, result.seconds, {path.name: path.read_bytes() for path in paths}
+        )
