@@ -41,6 +41,13 @@ def default_workers(device: torch.device) -> int:
     return launched_size() or (1 if device.type == "cuda" else min(cores(), MOST_DEFAULT_WORKERS))
 
 
+def keep_to_loopback() -> None:
+    """Have Gloo, here and in processes started later, listen on this machine alone."""
+    loopback = next((name for _, name in socket.if_nameindex() if name.startswith("lo")), None)
+    if loopback:
+        os.environ.setdefault("GLOO_SOCKET_IFNAME", loopback)
+
+
 class Team:
     """Rank 0 leads: it alone reads and writes the run's folder, so workers need no shared disk."""
 
@@ -104,9 +111,7 @@ def assembled(device: torch.device, workers: int) -> Iterator[Team]:
         return
     if device.type == "cuda" and workers > torch.cuda.device_count():
         raise ConfigError(f"{workers} workers need as many GPUs; there are {torch.cuda.device_count()}")
-    loopback = next((name for _, name in socket.if_nameindex() if name.startswith("lo")), None)
-    if loopback:
-        os.environ.setdefault("GLOO_SOCKET_IFNAME", loopback)
+    keep_to_loopback()
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as children:
         meeting = Path(folder, "meeting").as_uri()
         for rank in range(1, workers):
