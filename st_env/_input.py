@@ -97,6 +97,8 @@ def checked(model: type[M], data: Any, error: type[SchottenError], what: str) ->
             message = "expected a table of keys and values"
         if fault["type"] not in ("value_error", "missing"):
             message = f"{message[0].lower()}{message[1:]}; got {brief(fault['input'])}"
+        if fault["loc"]:  # A nested reader, such as that of rules, has named the key already.
+            message = message.removeprefix(f"{fault['loc'][-1]}: ")
         raise error(": ".join(filter(None, (what, where.lstrip("."), message)))) from None
 
 

@@ -11,13 +11,14 @@ import time
 import torch
 
 import st_agents
-from st_agents._network import Network, Shape
 from st_agents._policy import Policy
 from st_train._arena import MONITORING, scores_by_seat
 from st_train._config import TrainConfig
 from st_train._ppo.learner import Learner
 from st_train._ppo.rollout import warm_up
+from st_train._ppo.run import first_network
 from st_train._ppo.team import Team
+from st_train._stats import Pairs
 from st_train.cli._common import assignments
 
 
@@ -26,8 +27,7 @@ def ablate(preset: str, trials: list[str], seconds: float, games: int, latest: b
     for trial in trials:
         changes = {} if trial == "default" else assignments(trial.split(","), "a trial")
         config = TrainConfig.model_validate({"rules": preset} | changes)
-        shape = Shape(lane=config.lane_width, trunk=config.trunk_width, move=config.move_width)
-        learner = Learner(config, Network(shape, config.seed), Team(torch.device("cpu")))
+        learner = Learner(config, first_network(config), Team(torch.device("cpu")))
         warm_up(config.rules, learner.network)
         end = time.process_time() + seconds
         while time.process_time() < end:
@@ -35,9 +35,10 @@ def ablate(preset: str, trials: list[str], seconds: float, games: int, latest: b
         networks = {"averaged": learner.average} | ({"latest": learner.network} if latest else {})
         for name, network in networks.items():
             agents = Policy(name, config.rules, 0, network), st_agents.load("odds", config.rules)
-            pairs = scores_by_seat(config.rules, *agents, games // 2, 0, MONITORING).mean(0)
-            margin = 1.96 * pairs.std(ddof=1) / len(pairs) ** 0.5
-            print(f"{trial}: {learner.steps:,} steps, {name} {pairs.mean():.1%} ± {margin:.1%}", flush=True)
+            pairs = Pairs.of(scores_by_seat(config.rules, *agents, games // 2, 0, MONITORING))
+            low, high = pairs.interval()
+            score = f"{pairs.score():.1%} ({low:.1%} to {high:.1%})"
+            print(f"{trial}: {learner.steps:,} steps, {name} {score}", flush=True)
 
 
 if __name__ == "__main__":

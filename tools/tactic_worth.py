@@ -8,15 +8,16 @@ import argparse
 import st_env
 from st_agents._bots import OddsBot
 from st_train._arena import EVALUATION, scores_by_seat
+from st_train._stats import Pairs
 
 
 def measure(preset: str, games: int) -> None:
     rules = st_env.rules(preset)
     user, abstainer = OddsBot("odds", rules), OddsBot("odds", rules)
     abstainer._tuned["tactic"], abstainer._tuned["tactic_hand"] = 1000, -1000
-    pairs = scores_by_seat(rules, user, abstainer, games // 2, 0, EVALUATION).mean(0)
-    margin = 1.96 * pairs.std(ddof=1) / len(pairs) ** 0.5
-    print(f"{preset}: with tactic cards {pairs.mean():.1%} ± {margin:.1%} over {games:,} games")
+    pairs = Pairs.of(scores_by_seat(rules, user, abstainer, games // 2, 0, EVALUATION))
+    low, high = pairs.interval()
+    print(f"{preset}: with tactic cards {pairs.score():.1%} ({low:.1%} to {high:.1%}) over {games:,} games")
 
 
 if __name__ == "__main__":

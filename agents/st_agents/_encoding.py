@@ -49,6 +49,18 @@ class Encoded(NamedTuple):
         """int64 [B]: the first move row of each view."""
         return np.cumsum(self.counts) - self.counts
 
+    @property
+    def owners(self) -> np.ndarray:
+        """int64 [N]: the view of each move."""
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    def with_moves(self, rows: np.ndarray) -> Self:
+        """The same views with only these move rows, which must be in rising order."""
+        moves = _blank(len(rows), 128)
+        self.moves.take(rows, axis=0, out=moves[: len(rows)], mode="clip")
+        counts = np.bincount(self.owners[rows], minlength=len(self.counts))
+        return type(self)(self.tables, self.lanes, moves, counts, self.actions[rows], self.homes[rows])
+
     @classmethod
     def gather(cls, parts: Sequence[tuple[Self, np.ndarray]]) -> Self:
         """The numbered views of each part, in one."""

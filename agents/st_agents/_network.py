@@ -101,7 +101,7 @@ class Network(nn.Module):
 
         # A move is scored in the light of its lane, or of the trunk if it has none.
         settings = torch.cat([_apply(self.lane_to_move, x.flatten(0, 1)), _apply(self.trunk_to_move, trunk)])
-        owners = np.repeat(np.arange(len(batch.counts)), batch.counts)
+        owners = batch.owners
         setting = np.zeros(len(moves), np.int64)
         setting[: len(owners)] = np.where(
             batch.homes < 0, rows * count + owners, owners * count + batch.homes

@@ -15,8 +15,9 @@ from st_env._position import views_of
 from st_train._arena import EVALUATION, scores_by_seat
 from st_train._config import TrainConfig
 from st_train._cores import one_thread
-from st_train._ppo.learner import Learner, keep_chances
+from st_train._ppo.learner import Learner, keep_chances, schedule
 from st_train._ppo.loss import Targets, log_softmax, ppo_loss
+from st_train._ppo.muon import Muon
 from st_train._ppo.rollout import Decisions, Rollout, collect, lambda_returns
 from st_train._ppo.team import Team
 
@@ -58,16 +59,61 @@ def test_returns_follow_each_seats_own_decisions():
     assert lambda_returns(rollout, 1) == pytest.approx([1, -1, 1, 1, -1, 1])
 
 
+@pytest.mark.parametrize("prune", [0, 0.02, 1])
 @pytest.mark.parametrize("preset", ["st1", "st2-tactics"])
-def test_the_ratio_is_one_before_the_first_gradient_step(preset):
+def test_the_ratio_is_one_before_the_first_gradient_step(preset, prune):
     each, rng = learner(rules=preset), np.random.default_rng(0)
     each.update()
     batch, targets, _ = each._select(
-        collect(each.config.rules, each.network, rng, None, np.zeros(8, int)), rng
+        collect(each.config.rules, each.network, rng, None, np.zeros(8, int), prune), rng
     )
     _, figures = ppo_loss(each.network, batch, targets, each.config, 0.01)
     assert figures["policy/kl"] == pytest.approx(0, abs=1e-5)
     assert figures["policy/clip_fraction"] == 0
+
+
+def test_pruning_changes_no_game_and_keeps_the_move_played_and_the_likely_ones():
+    rules, network = st_env.rules("st2-tactics"), learner().network
+    whole, pruned = (
+        collect(rules, network, np.random.default_rng(0), None, np.zeros(8, int), prune)
+        for prune in (0, 0.05)
+    )
+    unlikely_played = 0
+    for before, after in zip(whole.steps, pruned.steps, strict=True):
+        played = before.batch.starts + before.chosen
+        kept = softmax_rows(before.batch.counts, network.infer(before.batch)[0]) >= 0.05
+        unlikely_played += (~kept[played]).sum()
+        kept[played] = True
+        np.testing.assert_array_equal(after.batch.actions, before.batch.actions[kept])
+        np.testing.assert_array_equal(after.batch.moves[: kept.sum()], before.batch.moves[: len(kept)][kept])
+        np.testing.assert_array_equal(
+            after.batch.actions[after.batch.starts + after.chosen], before.batch.actions[played]
+        )
+    assert unlikely_played
+
+
+def test_the_rate_cools_over_the_last_two_fifths_and_never_reaches_zero():
+    plain, cooled = TrainConfig(), TrainConfig(cool_until=1000)
+    shares = [
+        schedule(cooled, 9, steps)[0] / schedule(plain, 9, steps)[0] for steps in (0, 600, 800, 1000, 5000)
+    ]
+    assert shares == pytest.approx([1, 1, 0.5, 0.02, 0.02])
+
+
+@pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
+def test_our_muon_takes_the_steps_of_torchs(shape):
+    generator = torch.Generator().manual_seed(0)
+    start = torch.randn(shape, generator=generator)
+    ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
+    optimisers = [Muon([ours])]
+    optimisers.append(torch.optim.Muon([theirs], **optimisers[0].defaults))
+    for _ in range(3):
+        ours.grad = torch.randn(shape, generator=generator)
+        theirs.grad = ours.grad.clone()
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = 0.5
+            optimiser.step()
+    assert (ours - theirs).norm() < 0.03 * (theirs - start).norm()  # torch's rounds to bfloat16.
 
 
 def test_only_the_learners_own_moves_are_collected():

@@ -1,7 +1,6 @@
 import errno
 import json
 import os
-import random
 import shutil
 import signal
 import subprocess
@@ -208,6 +207,11 @@ def test_bad_input_exits_with_two_and_writes_nothing(tmp_path, capsys, arguments
     assert not list(tmp_path.iterdir())
 
 
+def test_a_fault_in_a_configs_rules_names_that_key_once():
+    with pytest.raises(st_train.ConfigError, match=r"^config: rules: cauldrons: "):
+        read_settings({"rules": {"preset": "st2", "cauldrons": -1}})
+
+
 def test_training_goes_on_from_a_network_of_another_variant(tmp_path):
     train(tmp_path / "a", steps=1)
     train(tmp_path / "b", steps=1, rules="st2-tactics", init=tmp_path / "a", learning_rate=1e-9, seed=5)
@@ -229,7 +233,7 @@ def test_a_config_reads_the_same_however_it_was_saved(tmp_path):
     "path", sorted((ROOT / "configs" / "train").glob("*.toml")), ids=lambda path: path.stem
 )
 def test_the_shipped_configs_are_valid(path):
-    assert TrainConfig(**read_settings(path)).rules.preset == path.stem
+    assert TrainConfig(**read_settings(path)).rules.preset == path.stem.removesuffix("-start")
 
 
 def test_the_docs_list_every_setting():
@@ -245,6 +249,7 @@ def test_a_stored_run_of_format_1_plays_and_resumes(tmp_path):
     assert moves == pytest.approx(stored["moves"], abs=0.02)
     assert win == pytest.approx(stored["win"], abs=0.02)
     assert st_train.train(out=tmp_path / "run", resume=True, steps=steps + 1).steps > steps
+    assert json.loads((tmp_path / "run" / "config.json").read_text())["prune"] == 0  # As when it began.
 
 
 def test_torchrun_equals_local_workers_stopped_by_ctrl_c_and_resumed(tmp_path):
@@ -268,12 +273,9 @@ def test_torchrun_equals_local_workers_stopped_by_ctrl_c_and_resumed(tmp_path):
     assert process.returncode == 130
     steps = read_checkpoint(local)["steps"] + 2000
     st_train.train(out=local, resume=True, steps=steps)
-    port = random.SystemRandom().randrange(20_000, 32_000)
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
-    torchrun += ["--master-addr=127.0.0.1", f"--master-port={port}", "--local-addr=127.0.0.1"]
+    torchrun = [sys.executable, ROOT / "tools" / "local_torchrun.py", "--nproc-per-node=2"]
     arguments = ["-m", "st_train", "train", "--out", str(launched), "--steps", str(steps), "--json", *flags()]
-    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
-    done = subprocess.run(torchrun + arguments, capture_output=True, text=True, env=environment, timeout=300)
+    done = subprocess.run(torchrun + arguments, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["finished"]
     assert_same_run(local, launched)

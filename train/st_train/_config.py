@@ -52,10 +52,12 @@ class TrainConfig(Model):
     games: Annotated[Int, Field(ge=1, le=16384)] = 256
     minibatch: Annotated[Int, Field(ge=1, le=1 << 20)] = 1024
     keep: Annotated[Float, Field(gt=0, le=1)] = 0.7
+    prune: Share = 0.005
     muon: Bool = True
     learning_rate: Annotated[Float, Field(gt=0, le=1)] = 0.012
     entropy: Annotated[Float, Field(ge=0, le=10)] = 0.04
     anneal_steps: Positive = 2e6
+    cool_until: Positive | None = None
     advantage_lambda: Share = 0.55
     value_lambda: Share = 0.8
     value_weight: Annotated[Float, Field(ge=0, le=100)] = 2.0

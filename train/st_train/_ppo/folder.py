@@ -49,6 +49,8 @@ class Folder:
                 "config",
             )
         stored = checked(TrainConfig, read_json(self.config), ConfigError, str(self.config))
+        if "prune" not in stored.model_fields_set:  # A run from before the setting goes on as it began.
+            stored = stored.model_copy(update={"prune": 0.0})
         merged = stored.model_dump()
         if any(key in settings for key in _BUDGET):
             merged |= dict.fromkeys(_BUDGET)

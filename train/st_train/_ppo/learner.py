@@ -22,10 +22,13 @@ from st_env import Rules, SchottenError
 from .._arena import TRAINING
 from .._config import TrainConfig
 from .loss import Targets, ppo_loss
+from .muon import Muon
 from .rollout import Rollout, collect, lambda_returns
 from .team import Team
 
 _WARM_UP_UPDATES = 4
+_COOLING_SHARE = 0.4  # Of `cool_until`, over which the rate falls in a straight line.
+_COOLED = 0.02  # The share of the rate that is then left.
 
 
 class Diverged(SchottenError):
@@ -42,6 +45,15 @@ def keep_chances(advantages: np.ndarray, share: float) -> np.ndarray:
         return np.ones_like(advantages)
     size = np.abs(advantages) + 0.25 * np.abs(advantages).mean() + 1e-8
     return np.minimum(1, size * (share / size.mean()))
+
+
+def schedule(config: TrainConfig, updates: int, steps: int) -> tuple[float, float]:
+    """The learning rate and the entropy bonus after this many updates and steps."""
+    age = 1 + steps / config.anneal_steps
+    rate = config.learning_rate * min(1, (updates + 1) / _WARM_UP_UPDATES) / math.sqrt(age)
+    if config.cool_until is not None:
+        rate *= min(1, max(_COOLED, (1 - steps / config.cool_until) / _COOLING_SHARE))
+    return rate, config.entropy / age**0.3
 
 
 class Learner:
@@ -63,14 +75,7 @@ class Learner:
             torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
         ]
         if matrices:
-            self.optimisers.append(
-                torch.optim.Muon(
-                    [named[name] for name in matrices],
-                    weight_decay=0.02,
-                    momentum=0.9,
-                    adjust_lr_fn="match_rms_adamw",
-                )
-            )
+            self.optimisers.append(Muon([named[name] for name in matrices]))
 
     def update(self) -> dict[str, float]:
         """Play one batch of games and learn from it. Returns the figures to log."""
@@ -85,11 +90,9 @@ class Learner:
             if config.seat is None
             else np.full(config.games, config.seat)
         )
-        rollout = collect(rules, self.network, rng, opponent, seats)
+        rollout = collect(rules, self.network, rng, opponent, seats, config.prune)
 
-        age = 1 + self.steps / config.anneal_steps
-        rate = config.learning_rate * min(1, (self.updates + 1) / _WARM_UP_UPDATES) / math.sqrt(age)
-        bonus = config.entropy / age**0.3
+        rate, bonus = schedule(config, self.updates, self.steps)
         figures = self._learn(rollout, rng, rate, bonus)
 
         self.updates += 1

@@ -40,7 +40,7 @@ def ppo_loss(
         return torch.from_numpy(array).to(logits.device)
 
     views = len(batch.counts)
-    owners = tensor(np.repeat(np.arange(views), batch.counts))
+    owners = tensor(batch.owners)
     weights = tensor(targets.weights / targets.weights.sum())
     advantages = tensor(targets.advantages)
     log_probabilities = log_softmax(logits, owners, views)

@@ -21,7 +21,7 @@ from .._arena import play
 class Decisions(NamedTuple):
     """The learner's decisions at one step, in the games numbered `games`."""
 
-    batch: Encoded
+    batch: Encoded  # Without the moves that were pruned.
     games: np.ndarray
     players: np.ndarray
     chosen: np.ndarray  # Counted among each view's own moves.
@@ -45,9 +45,11 @@ def _lanes_taken(rules: Rules, states: np.ndarray) -> np.ndarray:
 class _Explorer(Policy):
     """Samples its moves and notes each decision. Game g is told to it by the seed `first_seed + g`."""
 
-    def __init__(self, rules: Rules, network: Network, rng: np.random.Generator, first_seed: int) -> None:
+    def __init__(
+        self, rules: Rules, network: Network, rng: np.random.Generator, first_seed: int, prune: float
+    ) -> None:
         super().__init__("the learner", rules, 0, network)
-        self._rng, self._first_seed = rng, first_seed
+        self._rng, self._first_seed, self._prune = rng, first_seed, prune
         self.steps: list[Decisions] = []
 
     def _act(self, views: np.ndarray, seeds: np.ndarray) -> np.ndarray:
@@ -55,18 +57,31 @@ class _Explorer(Policy):
         logits, values = self._network.infer(batch)
         probabilities, rows = softmax_rows(batch.counts, logits), np.empty(len(views), np.int64)
         choice.sample_rows(batch.counts, probabilities, self._rng.random(len(views)), rows)
+        if self._prune:
+            # Most legal moves are so unlikely that they add to the cost of a gradient and not to its value.
+            # The policy that is trained is the one among the others.
+            likely = probabilities >= self._prune
+            likely[rows] = True
+            kept = np.flatnonzero(likely)
+            batch, rows = batch.with_moves(kept), np.searchsorted(kept, rows)
+            probabilities = softmax_rows(batch.counts, logits[kept])
         games, players = seeds - self._first_seed, views["player"].astype(np.int64)
         self.steps.append(Decisions(batch, games, players, rows - batch.starts, probabilities[rows], values))
         return batch.actions[rows]
 
 
 def collect(
-    rules: Rules, network: Network, rng: np.random.Generator, opponent: Agent | None, seats: np.ndarray
+    rules: Rules,
+    network: Network,
+    rng: np.random.Generator,
+    opponent: Agent | None,
+    seats: np.ndarray,
+    prune: float = 0,
 ) -> Rollout:
     """Play a game for each entry of `seats`: in that seat against an opponent, and else on both sides."""
     deals, seeds = rng.bit_generator.random_raw((2, len(seats))).view(np.int64)
     first_seed = int(seeds[0]) // 2
-    explorer = _Explorer(rules, network, rng, first_seed)
+    explorer = _Explorer(rules, network, rng, first_seed, prune)
     games = play(
         rules, (explorer, opponent or explorer), deals, first_seed + np.arange(len(seats)), swapped=seats
     )

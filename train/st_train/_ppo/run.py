@@ -40,7 +40,7 @@ def _stop_requests() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def _first_network(config: TrainConfig) -> Network:
+def first_network(config: TrainConfig) -> Network:
     if config.init is None:
         return Network(
             Shape(lane=config.lane_width, trunk=config.trunk_width, move=config.move_width), config.seed
@@ -126,7 +126,7 @@ def run(settings: dict[str, Any], out: Path, resume: bool, shown: bool) -> Train
     # All that can be refused is tried before the folder is touched.
     if config.opponent is not None:
         st_agents.load(config.opponent, config.rules)
-    network = None if resume and folder.checkpoint.exists() else _first_network(config)
+    network = None if resume and folder.checkpoint.exists() else first_network(config)
     with folder.locked(resume), one_thread():
         start = (
             folder.saved()

@@ -1,0 +1,40 @@
+"""Muon in the precision that the device is fast at. torch's own always multiplies in bfloat16,
+which most processors only emulate."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from st_agents._network import fast_dtype
+
+
+def _nearly_orthogonal(matrix: Tensor, coefficients: tuple[float, float, float], rounds: int) -> Tensor:
+    """The matrix with every singular value moved close to 1, by Newton-Schulz iteration."""
+    if len(matrix) > matrix.shape[1]:
+        return _nearly_orthogonal(matrix.T, coefficients, rounds).T
+    linear, cubic, quintic = coefficients
+    x = (matrix / matrix.norm().clamp(min=1e-7)).to(fast_dtype(matrix.device))
+    for _ in range(rounds):
+        square = x @ x.T
+        x = x.addmm(square.addmm(square, square, beta=cubic, alpha=quintic), x, beta=linear)
+    return x
+
+
+class Muon(torch.optim.Muon):
+    """Its steps are scaled to the size of Adam's, so that one rate serves both."""
+
+    def __init__(self, matrices: list[torch.nn.Parameter]) -> None:
+        super().__init__(matrices, weight_decay=0.02, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> None:
+        (group,) = self.param_groups
+        rate, momentum = group["lr"], group["momentum"]
+        for weight in group["params"]:
+            trend = self.state[weight].setdefault("momentum_buffer", torch.zeros_like(weight))
+            trend.lerp_(weight.grad, 1 - momentum)
+            ahead = weight.grad.lerp(trend, momentum)
+            direction = _nearly_orthogonal(ahead, group["ns_coefficients"], group["ns_steps"])
+            weight.mul_(1 - rate * group["weight_decay"])
+            weight.sub_(direction, alpha=rate * 0.2 * max(weight.shape) ** 0.5)
