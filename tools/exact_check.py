@@ -24,6 +24,7 @@ from st_agents._kernels import choice
 from st_env import openspiel
 from st_env._core.layout import STATE
 from st_env._input import generators
+from st_train.cli._common import assignments
 
 MAX_HISTORIES = 5_000_000
 TIE_BREAKS = 32  # Seeds over which a bot's chance choices are averaged.
@@ -138,11 +139,14 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--exploit-steps", type=int, default=100_000, help="For each exploiter.")
     parser.add_argument("--games", type=int, default=100_000, help="For each estimate.")
     parser.add_argument("--iterations", type=int, default=30, help="Of CFR+.")
+    parser.add_argument(
+        "--with", dest="settings", action="append", default=[], help="KEY=VALUE, a setting of the self-play."
+    )
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args(arguments)
     torch.set_num_threads(1)
 
-    rules = st_env.rules(given.rules)
+    rules, settings = st_env.rules(given.rules), assignments(given.settings, "--with")
     tree = Tree(rules)
     print(f"{given.rules}: {tree.histories:,} histories, {tree.information_states:,} information states")
     low, high = tree.value(given.iterations)
@@ -163,7 +167,9 @@ def main(arguments: list[str] | None = None) -> None:
     show("odds", tree.best_responses(tree.as_played(st_agents.load("odds", rules), TIE_BREAKS)))
     estimate("odds")
     with tempfile.TemporaryDirectory() as run:
-        st_train.train(out=run, rules=rules, steps=given.steps, seed=given.seed, workers=1, monitor_games=0)
+        st_train.train(
+            settings, out=run, rules=rules, steps=given.steps, seed=given.seed, workers=1, monitor_games=0
+        )
         network = st_agents.load(run, rules)
         show("PPO, its probabilities", tree.best_responses(tree.as_analysed(network)))
         show("PPO, its best move", tree.best_responses(tree.as_played(network)))

@@ -28,7 +28,7 @@ class Muon(torch.optim.Muon):
         super().__init__(matrices, weight_decay=0.02, momentum=0.9, adjust_lr_fn="match_rms_adamw")
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
         rate, momentum = group["lr"], group["momentum"]
         for weight in group["params"]:
