@@ -89,8 +89,10 @@ def network_from(data: dict[str, Any], name: str) -> Network:
 
 
 def shipped_preset(rules: Rules) -> str:
-    """The preset whose shipped network plays these rules. A `-tactics` one has learned its base game too."""
-    return "st1-2004" if rules.preset == "st1-2004" and rules.tactics else f"{rules.game}-tactics"
+    """The preset whose shipped network plays these rules. With no tactic cards it is the base game's."""
+    if not rules.tactics:
+        return rules.game
+    return "st1-2004" if rules.preset == "st1-2004" else f"{rules.game}-tactics"
 
 
 def load_network(source: str, rules: Rules, *, any_variant: bool = False) -> Network:

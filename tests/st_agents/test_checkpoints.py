@@ -90,10 +90,22 @@ def test_making_a_network_leaves_the_global_generator_alone():
 
 
 @pytest.mark.parametrize("preset", st_env.PRESETS)
-def test_each_preset_has_a_small_shipped_network_that_was_trained_on_it(preset):
-    name = shipped_preset(st_env.rules(preset))
-    path, config = SHIPPED / f"{name}.pt", TrainConfig(**read_settings(CONFIGS / f"{name}.toml"))
+def test_each_preset_has_a_small_shipped_network_of_its_own(preset):
+    path, config = SHIPPED / f"{preset}.pt", TrainConfig(**read_settings(CONFIGS / f"{preset}.toml"))
+    assert shipped_preset(st_env.rules(preset)) == preset
     assert path.stat().st_size <= 2_000_000
-    assert st_env.rules(preset) in (config.rules, *config.also)
-    assert read_checkpoint(path)["rules"] == config.rules.to_dict()
+    assert read_checkpoint(path)["rules"] == config.rules.to_dict() == {"preset": preset}
     assert read_checkpoint(path)["steps"] == config.steps
+
+
+@pytest.mark.parametrize(
+    ("preset", "options", "network"),
+    [
+        ("st2", {"cauldrons": 1}, "st2"),
+        ("st2", {"tactics": ["spy"]}, "st2-tactics"),
+        ("st1-tactics", {"tactics": []}, "st1"),
+        ("st1-2004", {"hand_size": 7}, "st1-2004"),
+    ],
+)
+def test_a_variant_gets_a_network_that_knows_its_cards(preset, options, network):
+    assert shipped_preset(st_env.rules(preset, **options)) == network

@@ -185,7 +185,7 @@ def test_a_narrow_interval_gets_more_digits():
 
 
 def test_ppo_is_the_shipped_network_of_the_rules(tmp_path, monkeypatch):
-    network = untrained(tmp_path / "weights/st2-tactics.pt", "st2")
+    network = untrained(tmp_path / "weights/st2.pt", "st2")
     monkeypatch.setattr("st_agents._checkpoint.SHIPPED", tmp_path / "weights")
     monkeypatch.setattr("st_train._jobs.agent_ref._loaded", threading.local())
     assert evaluate(" PPO", network, "st2", games=20, workers=1).pairs == (0, 0, 10, 0, 0)
