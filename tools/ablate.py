@@ -1,6 +1,6 @@
 """What each part of the learner is worth: train with one setting changed, for equal processor time.
 
-    python tools/ablate.py st2 --seconds 100 default muon=false keep=1 lane_weight=0
+    python tools/ablate.py st2 --seconds 60 --seeds 3 default muon=false keep=1 lane_weight=0
 
 Prints the score against `odds` of the averaged weights, and with `--latest` of the last weights too.
 """
@@ -8,11 +8,15 @@ Prints the score against `odds` of the averaged weights, and with `--latest` of 
 import argparse
 import time
 
+import numpy as np
 import torch
 
 import st_agents
+from st_agents._network import Network
 from st_agents._policy import Policy
+from st_env import Rules
 from st_train._arena import MONITORING, scores_by_seat
+from st_train._balance.intervals import with_seeds
 from st_train._config import TrainConfig
 from st_train._ppo.learner import Learner
 from st_train._ppo.rollout import warm_up
@@ -22,23 +26,37 @@ from st_train._stats import Pairs
 from st_train.cli._common import assignments
 
 
-def ablate(preset: str, trials: list[str], seconds: float, games: int, latest: bool) -> None:
+def trained(config: TrainConfig, seconds: float) -> Learner:
+    learner = Learner(config, first_network(config), Team(torch.device("cpu")))
+    warm_up(config.rules, learner.network)
+    end = time.process_time() + seconds
+    while time.process_time() < end:
+        learner.update()
+    return learner
+
+
+def summary(rules: Rules, networks: list[Network], games: int) -> str:
+    """Each network plays `games` on deals of its own. The interval holds the spread between them too."""
+    odds = st_agents.load("odds", rules)
+    results = [
+        Pairs.of(scores_by_seat(rules, Policy("", rules, 0, network), odds, games // 2, seed, MONITORING))
+        for seed, network in enumerate(networks)
+    ]
+    scores, total = np.array([each.score() for each in results]), sum(results, Pairs())
+    low, high = with_seeds(total.interval(), scores) if len(scores) > 1 else total.interval()
+    return f"{total.score():.1%} ({low:.1%} to {high:.1%}), by seed {' '.join(f'{x:.1%}' for x in scores)}"
+
+
+def ablate(preset: str, trials: list[str], seconds: float, seeds: int, games: int, latest: bool) -> None:
     torch.set_num_threads(1)
     for trial in trials:
         changes = {} if trial == "default" else assignments(trial.split(","), "a trial")
-        config = TrainConfig.model_validate({"rules": preset} | changes)
-        learner = Learner(config, first_network(config), Team(torch.device("cpu")))
-        warm_up(config.rules, learner.network)
-        end = time.process_time() + seconds
-        while time.process_time() < end:
-            learner.update()
-        networks = {"averaged": learner.average} | ({"latest": learner.network} if latest else {})
-        for name, network in networks.items():
-            agents = Policy(name, config.rules, 0, network), st_agents.load("odds", config.rules)
-            pairs = Pairs.of(scores_by_seat(config.rules, *agents, games // 2, 0, MONITORING))
-            low, high = pairs.interval()
-            score = f"{pairs.score():.1%} ({low:.1%} to {high:.1%})"
-            print(f"{trial}: {learner.steps:,} steps, {name} {score}", flush=True)
+        configs = [TrainConfig.model_validate({"rules": preset, "seed": n} | changes) for n in range(seeds)]
+        learners, rules = [trained(config, seconds) for config in configs], configs[0].rules
+        steps = sum(each.steps for each in learners) // seeds
+        print(f"{trial}: {steps:,} steps, {summary(rules, [x.average for x in learners], games)}", flush=True)
+        if latest:
+            print(f"  the last weights: {summary(rules, [x.network for x in learners], games)}", flush=True)
 
 
 if __name__ == "__main__":
@@ -46,6 +64,7 @@ if __name__ == "__main__":
     parser.add_argument("preset")
     parser.add_argument("trials", nargs="+", help="'default', or settings such as keep=1,entropy=0.05")
     parser.add_argument("--seconds", type=float, default=100)
+    parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--games", type=int, default=6000)
     parser.add_argument("--latest", action="store_true")
     ablate(**vars(parser.parse_args()))

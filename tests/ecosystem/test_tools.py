@@ -74,3 +74,13 @@ def test_a_game_that_is_too_large_is_refused(tool, monkeypatch):
 def test_the_speed_comparison_runs(tool, capsys):
     tool("vector_speed").main(["--games", "4", "--steps", "8"])
     assert re.fullmatch(r"(st[12]: native .* ratio [\d.]+\n){2}", capsys.readouterr().out)
+
+
+def test_tuning_ismcts_finds_no_gain_in_its_own_constants(tool, capsys):
+    rules = st_env.rules(
+        "st2", colours=3, max_value=4, hand_size=2, wall=["2 any/2 low"] * 2, damaged_to_win=2
+    )
+    own = ",".join(map(str, tool("tune_ismcts").Ismcts._settings))
+    tool("tune_ismcts").screen(rules, [own, "100,0,100"], 8)
+    same, other = (line.split(": ")[1] for line in capsys.readouterr().out.splitlines())
+    assert same == "+0.0 ± 0.0 points a game" != other
