@@ -13,6 +13,8 @@ from st_env._input import Bool, Float, Int, Model, Word, checked, tidy_keys
 from st_env._rules import rules_from_data
 
 CONFIG_FORMAT = 1
+# A trained network is disturbed less by small steps, and by no more exploring than it ended with.
+FINE_TUNING = {"learning_rate": 0.003, "entropy": 0.02}
 
 Share = Annotated[Float, Field(ge=0, le=1)]
 Positive = Annotated[Float, Field(gt=0)]

@@ -9,15 +9,13 @@ from typing import Any, NamedTuple
 
 from st_env import Rules
 
-from .._config import ConfigError
+from .._config import FINE_TUNING, ConfigError
 from .games import BLOCK, ROW
 from .players import Cast, Network, Player, blaming, digest, seed_for
 from .study import Arm, Study, Training, arms, read_study
 
 QUICK = {"rules": "st1", "agents": "odds", "training": False, "strength": False}
 REPLAYED_DEALS = 4000
-# A trained network is disturbed less by small steps, and by no more exploring than it ended with.
-FINE_TUNING = {"learning_rate": 0.003, "entropy": 0.02}
 
 Table = tuple[Player, Player]
 
