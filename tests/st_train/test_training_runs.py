@@ -279,3 +279,16 @@ def test_torchrun_equals_local_workers_stopped_by_ctrl_c_and_resumed(tmp_path):
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["finished"]
     assert_same_run(local, launched)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the threads' names from /proc")
+def test_no_thread_of_the_team_outlives_training(tmp_path):
+    # In a new process: what has been imported before the team meets decides it.
+    script = f"""
+import pathlib, st_train
+st_train.train({TINY!r}, out="run", workers=2, steps=1)
+print(*(path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")))
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "python" in done.stdout and "gloo" not in done.stdout

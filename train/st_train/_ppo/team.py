@@ -1,6 +1,7 @@
 """The processes that train one network together: started here, or by torchrun."""
 
 import contextlib
+import importlib
 import io
 import os
 import socket
@@ -92,6 +93,9 @@ def joined(device: torch.device, rank: int, size: int, meeting: str) -> Iterator
     if device.type == "cuda":
         torch.cuda.set_device(device)
     backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
+    # The optimisers import this module, whose default arguments would then keep the group alive for good.
+    # Its threads would run on into the interpreter's exit, and now and then abort the process there.
+    importlib.import_module("torch.distributed.nn")
     dist.init_process_group(backend, init_method=meeting, rank=rank, world_size=size)
     try:
         yield Team(device, rank, size)
