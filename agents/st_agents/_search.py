@@ -20,6 +20,7 @@ from ._policy import Policy
 DEFAULT_BUDGET = 6000  # Positions that the network may evaluate for one move.
 _SOLVER_SHARE = 100  # Positions that the solver may visit in the time of one evaluation.
 _MOST_DEALS = 512  # At once, which bounds the memory whatever the budget.
+_LONE_DEALS = 16  # For a move without a rival: they only serve the win estimate.
 _PROVEN = 100  # What a proven result adds to a logit.
 
 
@@ -41,7 +42,7 @@ class Search(Policy):
         for i, (end, noise) in enumerate(zip(np.cumsum(counts), self._noise(views, seeds), strict=True)):
             view, rows = views[i : i + 1], slice(end - counts[i], end)
             value = self._solve(view, actions[rows], logits[rows])
-            if value is None and counts[i] > 1:
+            if value is None:
                 value = self._improve(
                     view, actions[rows], logits[rows], np.random.default_rng(int(noise) % (1 << 64))
                 )
@@ -73,6 +74,9 @@ class Search(Policy):
             else 2 * self._turns
         )
         cost = cost * 2 if self.rules.tactics else cost
+        if len(alive) == 1 and (deals := min(_LONE_DEALS, self._budget // cost)):
+            seeds = rng.bit_generator.random_raw(deals).view(np.int64)
+            return float(self._roll_out(view, actions[alive], seeds, to_the_end).mean())
         results, value = np.empty((len(alive), 0)), None
         prior = logits.copy()
         for rounds_left in (3, 2, 1):

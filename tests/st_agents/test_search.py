@@ -82,11 +82,26 @@ def test_search_plays_endings_perfectly():
 @pytest.mark.parametrize("spelling", ["ismcts:2000", "ppo+search:3000"])
 def test_values_follow_the_player_through_a_turn_of_several_moves(spelling):
     """The Defender must pour oil and then still play; otherwise the Attacker breaches tile 3."""
-    lanes = {3: "R9 R10 R11 / Y1 G2 B4 damaged first=0"}
+    lanes = {3: "R9 R10 R11 / Y11 G10 B8 damaged first=0"}
     game = compose("st2", hands="B1 G5 / P4 G7", lanes=lanes, player=1, deck="")
     moves, win = st_agents.load(spelling, "st2").analyse(game.view(1))
     assert next(iter(moves)) == "oil 3"
-    assert win > 0.6
+    assert win > 0.9
+
+
+def test_search_sees_that_its_only_candidate_loses():
+    """After the oil, either of the Attacker's cards takes tile 3 on the sum."""
+    lanes = {3: "R9 R10 R11 / Y1 G2 B4 damaged first=0"}
+    game = compose("st2", hands="B1 G5 / P4 G7", lanes=lanes, player=1, deck="")
+    assert st_agents.load("ppo+search:3000", "st2").analyse(game.view(1))[1] == 0
+
+
+@pytest.mark.parametrize("spelling", ["ismcts:100", "ppo+search:300"])
+def test_a_forced_move_is_searched_for_its_win_estimate(spelling):
+    """The Defender has neither a card nor oil, so the Attacker will breach tile 3."""
+    lanes = {3: "R9 R10 R11 / Y1 G2 B4 damaged first=0"}
+    game = compose("st2", hands="B1 G5 / ", lanes=lanes, player=1, deck="", cauldrons=0)
+    assert st_agents.load(spelling, "st2").analyse(game.view(1)) == ({"pass": 1.0}, 0.0)
 
 
 def test_ismcts_beats_its_own_playout_policy():

@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import signal
+import statistics
 import subprocess
 import sys
 import time
@@ -21,6 +22,7 @@ import pytest
 import st_agents
 import st_env
 import st_train
+from st_agents._checkpoint import read_checkpoint
 from st_train._balance import games
 from st_train.cli import main
 
@@ -259,7 +261,11 @@ def test_a_study_with_training_reports_every_part(trained):
     folder, report = trained
     _, control, longer = report["base"]["results"]
     assert report["players"] == longer["players"] == "trained from scratch for 40,000 steps"
-    assert report["seed_spread"] == longer["training"]["seed_spread"] > 0
+    training = longer["training"]
+    spread = statistics.stdev(training["seed_scores"])  # In so few games, two seeds can tie.
+    assert report["seed_spread"] == training["seed_spread"] == pytest.approx(spread)
+    first, second = (read_checkpoint(folder / "out" / name)["weights"] for name in training["networks"])
+    assert any((first[name] != second[name]).any() for name in first)
     assert report["interval"][1] - report["interval"][0] >= 2 * report["sampling_error"] - 1e-12
     assert longer["strength"]["score"] > 0.55
     effect = report["variants"][0]["results"][-1]["effect"]

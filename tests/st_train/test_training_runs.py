@@ -233,7 +233,8 @@ def test_a_config_reads_the_same_however_it_was_saved(tmp_path):
     "path", sorted((ROOT / "configs" / "train").glob("*.toml")), ids=lambda path: path.stem
 )
 def test_the_shipped_configs_are_valid(path):
-    assert TrainConfig(**read_settings(path)).rules.preset == path.stem.removesuffix("-start")
+    preset = path.stem.removesuffix("-start").replace("-mixed", "-tactics")
+    assert TrainConfig(**read_settings(path)).rules.preset == preset
 
 
 def test_the_docs_list_every_setting():
