@@ -1,0 +1,99 @@
+"""What the first release played and stored, in samples/release-1. None of it may ever be written anew."""
+
+import gzip
+import json
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import st_agents
+import st_env
+import st_train
+from released import carried_on
+from st_agents._agent import best_rows, move_counts
+from st_agents._encoding import Encoder
+from st_env._position import views_of
+
+RELEASE = Path(__file__).with_name("samples") / "release-1"
+PLAY = np.load(RELEASE / "play.npz")
+COURSES = json.loads((RELEASE / "pickles.json").read_text())
+# The scores of ppo against odds were 57%, 62%, 76%, 71% and 77%. An untrained network's are near 50%.
+FLOORS = {"st1": 0.54, "st1-tactics": 0.58, "st1-2004": 0.72, "st2": 0.67, "st2-tactics": 0.73}
+
+
+def positions(preset):
+    batch, views = st_env.Batch(preset, 40, seed=1), []
+    for step in range(60):
+        if step % 12 == 5:
+            views.append(views_of(batch.rules, batch._states))
+        batch.step(batch.random_actions())
+    return np.concatenate(views).astype(views[0].dtype)
+
+
+@pytest.mark.parametrize("preset", FLOORS)
+def test_encoding_1_gives_the_same_features(preset):
+    """For each view: the row of the whole table, the mean of the lanes' rows and that of the moves'."""
+    batch = Encoder(st_env.rules(preset))(positions(preset))
+    table, lanes, moves = ((bits.astype(np.int32) << 16).view(np.float32) for bits in batch[:3])
+    views, moves = len(batch.counts), np.add.reduceat(moves[: len(batch.actions)], batch.starts)
+    found = np.stack([table[:views], lanes[:views].mean(1), moves / batch.counts[:, None]], 1)
+    wrong = ~np.isclose(found, PLAY[f"{preset}/features"], rtol=0.01, atol=0.004)
+    assert wrong.any(axis=(1, 2)).sum() <= 1  # Rounding can tip a tie between two ways to finish an effect.
+
+
+@pytest.mark.parametrize("preset", FLOORS)
+@pytest.mark.parametrize(
+    ("spelling", "agreement", "rounding"),
+    [
+        ("greedy", 0.99, 1e-3),
+        ("odds", 0.98, 1e-2),
+        ("ismcts:100", 0.95, None),
+        ("ppo", 0.9, 0.3),  # Some processors compute it in bfloat16.
+        ("ppo+search:300", 0.85, None),
+    ],
+)
+def test_agents_choose_the_same_moves(preset, spelling, agreement, rounding):
+    views, agent = positions(preset), st_agents.load(spelling, preset)
+    actions, scores, wins = agent._rate(views, np.repeat(agent._seed, len(views)))
+    best = best_rows(move_counts(views), scores)
+    assert (actions[best] == PLAY[f"{preset}/{spelling}/moves"]).mean() >= agreement
+    if rounding:
+        np.testing.assert_allclose(scores[best], PLAY[f"{preset}/{spelling}/scores"], 0.02, rounding)
+    if spelling == "ppo":
+        np.testing.assert_allclose(wins, PLAY[f"{preset}/ppo/wins"], atol=0.02)
+
+
+@pytest.mark.parametrize("preset", FLOORS)
+def test_ppo_keeps_its_lead_over_odds(preset):
+    assert st_train.evaluate("ppo", "odds", preset, 1000, workers=1).score > FLOORS[preset]
+
+
+@pytest.mark.parametrize("name", COURSES)
+def test_a_pickle_goes_on_as_it_would_have(name):
+    pickles = pickle.loads(gzip.decompress((RELEASE / "pickles.gz").read_bytes()))
+    assert carried_on(pickle.loads(pickles[name])) == COURSES[name]
+
+
+def test_a_run_resumes(tmp_path):
+    run = shutil.copytree(RELEASE / "run", tmp_path / "run")
+    before = st_agents.load(run, "st1").analyse(st_env.Game("st1", 0).view(0))
+    assert 1500 <= st_train.train(out=run, resume=True, steps=1500).steps < 1800
+    after = st_agents.load(run, "st1").analyse(st_env.Game("st1", 0).view(0))
+    assert after != before
+    assert after.moves == pytest.approx(before.moves, abs=0.02)
+
+
+def test_a_study_keeps_its_finished_jobs(tmp_path, monkeypatch):
+    folder = shutil.copytree(RELEASE / "study", tmp_path / "study")
+    stored = json.loads((folder / "report.json").read_text())
+    monkeypatch.setattr(
+        "st_train._jobs.Runner.map", lambda self, work, jobs, **_: [pytest.fail() for _ in jobs]
+    )
+    report = st_train.balance(RELEASE / "study.toml", out=folder)
+    for key in ("player0_score", "total_games", "agent_files", "study"):
+        assert report[key] == stored[key]
+    for found, expected in zip(report["base"]["results"], stored["base"]["results"], strict=True):
+        assert (found["players"], found["player0_score"]) == (expected["players"], expected["player0_score"])
