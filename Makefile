@@ -1,20 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 DEMO := runs/demo
 MINUTES ?= 1
 
-.PHONY: demo test lint
+# pip compiles no bytecode here, so Python must be allowed to keep that of the modules it uses.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test kernels lint
 
 # Train briefly on both games, then show how the networks do against the bots.
 demo: .venv/train
 	$(BIN)/python examples/demo.py --minutes $(MINUTES) --out $(DEMO)
 
-# The rules and the agents' kernels are tested a second time with every array index checked.
-test: lint
-	OMP_NUM_THREADS=1 $(BIN)/python tools/compile_kernels.py
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
-	OMP_NUM_THREADS=1 NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -m bounds
+# The tests run with every array index checked. The kernels compile while the linters run.
+TESTING := OMP_NUM_THREADS=1 NUMBA_BOUNDSCHECK=1
+test: .venv/dev
+	$(MAKE) --no-print-directory -j 2 lint kernels
+	$(TESTING) $(BIN)/pytest -q -n 2 --dist worksteal
+
+kernels: .venv/dev
+	$(TESTING) $(BIN)/python tools/compile_kernels.py
 
 lint: .venv/dev
 	$(BIN)/ruff check .

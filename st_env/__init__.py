@@ -1,9 +1,9 @@
 """Schotten Totten and Schotten Totten 2: the rules, single games and batches of them."""
 
-from ._batch import Batch
-from ._game import Game, Outcome
-from ._match import Match
+from . import render
+from ._games import Batch, Game, Match, Outcome
 from ._rules import PRESETS, Rules, rules
+from ._support import moved
 from .errors import FileError, IllegalMove, MissingExtra, PositionError, RulesError, SchottenError
 
 __version__ = "0.1.0"
@@ -23,3 +23,8 @@ __all__ = [
     "SchottenError",
     "rules",
 ]
+
+moved("st_env._game", "st_env._games.game", "Game", "Outcome")
+moved("st_env._batch", "st_env._games.batch", "Batch")
+moved("st_env._match", "st_env._games.match", "Match")
+moved("st_env._dealer", "st_env._adapters.dealer", "Node", "dealer_for")

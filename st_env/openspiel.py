@@ -6,13 +6,11 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
-from ._core import loops
-from ._dealer import CHANCE, TERMINAL, Dealer, Node, dealer_for
-from ._files import parse_json
-from ._input import brief, require, whole_number
-from ._position import describe
-from ._rules import Rules, RulesLike, rules_from_data, tables
+from ._adapters import CHANCE, TERMINAL, Dealer, Node, dealer_for
+from ._games import describe, observations
+from ._rules import Rules, RulesLike, codebook, rules_from_data
 from ._rules import rules as make_rules
+from ._support import brief, parse_json, require, whole_number
 from .errors import SchottenError
 
 require("openspiel", "the OpenSpiel game", "pyspiel")
@@ -164,15 +162,14 @@ class _Observer:
     """With perfect recall, a text of all that a player has seen. Without, the view and its observation."""
 
     def __init__(self, rules: Rules, recall: bool) -> None:
-        self._tables, self._recall = tables(rules), recall
-        self.tensor = np.zeros(0 if recall else self._tables.observation_size, np.float32)
+        self._rules, self._recall = rules, recall
+        self.tensor = np.zeros(0 if recall else codebook(rules).observation_size, np.float32)
         self.dict = {} if recall else rules.split_observation(self.tensor)
 
     def set_from(self, state: SpielState, player: int) -> None:
         if not self._recall:
-            out, viewer = np.empty((1, len(self.tensor)), np.int8), whole_number(player, "a player", 0, 1)
-            loops.write_observations(self._tables.record, state._point.node.states(), viewer, out)
-            self.tensor[:] = out[0]
+            viewer = whole_number(player, "a player", 0, 1)
+            self.tensor[:] = observations(self._rules, state._point.node.states(), viewer)[0]
 
     def string_from(self, state: SpielState, player: int) -> str:
         if self._recall:

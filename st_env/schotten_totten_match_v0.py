@@ -4,7 +4,7 @@ from typing import Any
 
 import pettingzoo
 
-from ._aec import MatchEnv, metadata
+from ._adapters import MatchEnv, metadata
 
 __all__ = ["env", "raw_env"]
 

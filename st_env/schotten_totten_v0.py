@@ -4,7 +4,7 @@ from typing import Any
 
 import pettingzoo
 
-from ._aec import GameEnv, metadata
+from ._adapters import GameEnv, metadata
 
 __all__ = ["env", "raw_env"]
 

@@ -7,13 +7,9 @@ import numpy as np
 import pettingzoo
 from gymnasium import spaces
 
-from ._aec import NotReset, _one_of
-from ._input import brief, generators, whole_number
-from ._scientiae.deck import DECK
-from ._scientiae.game import OVER, Game
-from ._scientiae.observation import Layout
-from ._scientiae.rules import Rules
-from ._scientiae.text import text
+from ._adapters import NotReset
+from ._scientiae import DECK, OVER, Game, Layout, Rules, text
+from ._support import brief, generators, one_of, whole_number
 from .errors import IllegalMove, SchottenError
 
 __all__ = ["DECK", "env", "raw_env"]
@@ -50,8 +46,8 @@ class raw_env(pettingzoo.AECEnv):
     ) -> None:
         self.rules = Rules(players, simplified, deck, max_rounds)
         self.possible_agents = names = [f"player_{i}" for i in range(self.rules.players)]
-        _one_of(illegal, "value for illegal", ("raise", "forfeit"))
-        _one_of("ansi" if render_mode is None else render_mode, "render_mode", _RENDER_MODES)
+        one_of(illegal, "value for illegal", ("raise", "forfeit"))
+        one_of("ansi" if render_mode is None else render_mode, "render_mode", _RENDER_MODES)
         self.illegal, self.render_mode = illegal, render_mode
         self._viewer = None if viewer is None else self._index(viewer)
         self._layout = Layout(self.rules)
@@ -140,7 +136,7 @@ class raw_env(pettingzoo.AECEnv):
         """Nothing is held open."""
 
     def _index(self, agent: str) -> int:
-        _one_of(agent, "agent", self.possible_agents)
+        one_of(agent, "agent", self.possible_agents)
         return self.possible_agents.index(agent)
 
     def _report(self, rewards: list[int], **info: int) -> None:

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import st_env
+from st_agents.networks._torch.odds import OddsNetwork, OddsShape
 from st_train import cli
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -44,10 +45,9 @@ class Hopeless:
 
 
 def untrained(path, rules, seed=0):
-    from st_agents._checkpoint import save_checkpoint
-    from st_agents._network import Network, Shape
+    from st_agents.networks._torch.checkpoint import save_checkpoint
 
-    save_checkpoint(path, st_env.rules(rules), Network(Shape(), seed), 0, 0.0)
+    save_checkpoint(path, st_env.rules(rules), OddsNetwork(OddsShape(), seed), 0, 0.0)
     return str(path)
 
 

@@ -7,9 +7,9 @@ import threading
 import st_agents
 import st_env
 from compose import compose
-from st_agents._table.lobby import Lobby
-from st_agents._table.server import listen, make_server
-from st_agents._table.sitting import Sitting
+from st_train._play.sitting import Sitting
+from st_train._play.web.lobby import Lobby
+from st_train._play.web.server import listen, make_server
 
 MAIN_CARD = re.compile(r"\b[RGBYPO]\d+\b")
 

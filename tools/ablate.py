@@ -12,17 +12,17 @@ import numpy as np
 import torch
 
 import st_agents
-from st_agents._network import Network
-from st_agents._policy import Policy
+from st_agents.networks._policy import NetworkEvaluator, Policy
+from st_agents.networks._torch.network import Network
 from st_env import Rules
 from st_train._arena import MONITORING, scores_by_seat
 from st_train._balance.intervals import with_seeds
-from st_train._config import TrainConfig
+from st_train._ppo.config import TrainConfig
 from st_train._ppo.learner import Learner
 from st_train._ppo.rollout import warm_up
 from st_train._ppo.run import first_network
 from st_train._ppo.team import Team
-from st_train._stats import Pairs
+from st_train._stats.scores import Pairs
 from st_train.cli._common import assignments
 
 
@@ -39,7 +39,16 @@ def summary(rules: Rules, networks: list[Network], games: int) -> str:
     """Each network plays `games` on deals of its own. The interval holds the spread between them too."""
     odds = st_agents.load("odds", rules)
     results = [
-        Pairs.of(scores_by_seat(rules, Policy("", rules, 0, network), odds, games // 2, seed, MONITORING))
+        Pairs.of(
+            scores_by_seat(
+                rules,
+                Policy("", rules, 0, NetworkEvaluator(rules, network)),
+                odds,
+                games // 2,
+                seed,
+                MONITORING,
+            )
+        )
         for seed, network in enumerate(networks)
     ]
     scores, total = np.array([each.score() for each in results]), sum(results, Pairs())

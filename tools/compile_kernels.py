@@ -12,3 +12,6 @@ if __name__ == "__main__":
     game = st_env.Game("st1", seed=0)
     for spelling in ("random", "greedy", "odds", "ismcts:2", "ppo+search:200"):
         game.play(st_agents.load(spelling, "st1").choose(game.view(game.player), game.legal_moves()))
+    while game.position()["deck"]:  # For the solver of endings.
+        game.play(game.legal_moves()[0])
+    st_agents.load("ppo+search:2", "st1").analyse(game.view(game.player))

@@ -18,7 +18,7 @@ from unittest import mock
 import torch
 
 import st_train
-from st_agents._network import Network
+from st_agents.networks._torch.network import Network
 
 
 def seconds_of(work: Callable[[], Any]) -> float:

@@ -19,11 +19,10 @@ import torch
 import st_agents
 import st_env
 import st_train
-from st_agents._agent import blank_ratings, move_counts, softmax_rows
-from st_agents._kernels import choice
+from st_agents._kernels.choice import blank_scores, list_actions, move_counts, softmax_rows
 from st_env import openspiel
 from st_env._core.layout import STATE
-from st_env._input import generators
+from st_env._support.seeds import generators
 from st_train.cli._common import assignments
 
 MAX_HISTORIES = 5_000_000
@@ -93,14 +92,14 @@ class Tree:
 
     def as_played(self, agent: st_agents.Agent, seeds: int = 1) -> Table:
         """How often the agent makes each move."""
-        counts, actions = move_counts(self.views), blank_ratings(self.views).actions
-        choice.list_actions(self.views, actions)
+        counts, actions = move_counts(self.views), blank_scores(self.views).actions
+        list_actions(self.views, actions)
         chosen = (agent._act(self.views, generators(seed, len(counts))) for seed in range(seeds))
         return self._table(actions, np.sum([actions == np.repeat(each, counts) for each in chosen], axis=0))
 
     def as_analysed(self, agent: st_agents.Agent) -> Table:
         """The probabilities of `Agent.analyse`, for all views at once."""
-        actions, scores, _ = agent._rate(self.views, generators(0, len(self.views)))
+        actions, scores, _ = agent._score(self.views, generators(0, len(self.views)))
         return self._table(actions, softmax_rows(move_counts(self.views), scores))
 
     def best_responses(self, policy: Table | pyspiel.Policy) -> list[float]:

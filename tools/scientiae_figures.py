@@ -11,8 +11,9 @@ from collections import Counter
 
 from st_agents.scientiae import GreedyPlayer, RandomPlayer
 from st_env import SchottenError, scientiae_v0
-from st_env._input import require, whole_number
-from st_train._stats import interval
+from st_env._support.checks import whole_number
+from st_env._support.extras import require
+from st_train._stats.scores import interval
 from st_train.bench import _aec_episodes, _connect_four, _rates
 
 PLAYERS = range(2, 6)

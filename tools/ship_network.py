@@ -5,8 +5,9 @@ python tools/ship_network.py runs/st2
 
 import argparse
 
-from st_agents._checkpoint import SHIPPED, network_from, read_checkpoint, save_checkpoint
-from st_env._rules import rules_from_data
+from st_agents.networks._shipped import SHIPPED
+from st_agents.networks._torch.checkpoint import network_from, read_checkpoint, save_checkpoint
+from st_env._rules.ruleset import rules_from_data
 
 
 def ship(source: str) -> None:

@@ -6,9 +6,9 @@ python tools/tactic_worth.py st1-tactics
 import argparse
 
 import st_env
-from st_agents._bots import OddsBot
+from st_agents._bots.heuristics import OddsBot
 from st_train._arena import EVALUATION, scores_by_seat
-from st_train._stats import Pairs
+from st_train._stats.scores import Pairs
 
 
 def measure(preset: str, games: int) -> None:

@@ -10,10 +10,10 @@ import argparse
 
 import st_agents
 import st_env
-from st_agents._ismcts import Ismcts
+from st_agents._bots.ismcts import Ismcts
 from st_env import Rules
 from st_train._arena import MONITORING, scores_by_seat
-from st_train._stats import Pairs
+from st_train._stats.scores import Pairs
 
 
 def compare(rules: Rules, trials: list[str], against: str, games: int) -> None:

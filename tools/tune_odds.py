@@ -15,11 +15,11 @@ import numpy as np
 
 import st_agents
 import st_env
-from st_agents._bots import OddsBot
-from st_agents._kernels.work import TUNED, TUNED_NAMES
+from st_agents._bots.heuristics import OddsBot
+from st_agents._kernels.odds.work import TUNED, TUNED_NAMES
 from st_train._arena import TRAINING, scores_by_seat
 
-TABLE = Path(st_agents.__file__).with_name("odds.json")
+TABLE = Path(st_agents.__file__).parent / "_kernels" / "odds" / "odds.json"
 PAIRS = 16
 
 

@@ -1,16 +1,15 @@
 """What every agent is: something that picks moves from views, one at a time or by the batch."""
 
-from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from st_env import Game, PositionError, Rules, SchottenError
-from st_env._input import generators, tidy_keys
-from st_env._position import views_of
-from st_env._rules import tables
+from st_env._games import views_of
+from st_env._rules import codebook
+from st_env._support import generators, tidy_keys
 
-from ._kernels import choice
+from ._kernels import Scores, blank_scores, list_actions, move_counts, softmax_rows, view_noise
 
 
 class Analysis(NamedTuple):
@@ -24,61 +23,40 @@ class Analysis(NamedTuple):
     win: float | None
 
 
-class Ratings(NamedTuple):
-    """The legal moves of B views, N in all, one view after another."""
-
-    actions: np.ndarray  # int64 [N]
-    scores: np.ndarray  # float32 [N]: the agent plays the highest, and their softmax ranks the rest.
-    wins: np.ndarray | None = None  # float32 [B]
-
-
-def move_counts(views: np.ndarray) -> np.ndarray:
-    return views["moves"].astype(np.int64)
-
-
-def blank_ratings(views: np.ndarray) -> Ratings:
-    total = int(views["moves"].sum())
-    return Ratings(np.empty(total, np.int64), np.zeros(total, np.float32))
-
-
-def best_rows(counts: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    rows = np.empty(len(counts), np.int64)
-    choice.best_rows(counts, scores, rows)
-    return rows
-
-
-def softmax_rows(counts: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    probabilities = np.empty(len(scores), np.float32)
-    choice.softmax_rows(counts, scores, probabilities)
-    return probabilities
-
-
-class Agent(ABC):
+class Agent:
     """A player under one set of rules. Equal views and equal seeds give equal moves.
 
     Inside the project, views are STATE records from which the core has removed the hidden cards,
     each the view of the player to move in a live game; `seeds` is int64, one for each view.
     """
 
+    _searches = False  # Whether a move takes long.
+
     def __init__(self, name: str, rules: Rules, seed: int = 0) -> None:
         self.name, self.rules = name, rules
         self._seed = generators(seed, 1, 2)
-        self._record = tables(rules).record
+
+    @property
+    def _record(self) -> np.ndarray:
+        return codebook(self.rules).record
 
     def __repr__(self) -> str:
         return f"<Agent {self.name} for {self.rules}>"
 
-    @abstractmethod
-    def _rate(self, views: np.ndarray, seeds: np.ndarray) -> Ratings: ...
+    def _score(self, views: np.ndarray, seeds: np.ndarray) -> Scores:
+        """An agent has this or `_act` of its own. One that only acts gives its other moves no chance."""
+        actions, scores, _ = blank_scores(views)
+        list_actions(views, actions)
+        scores[actions != np.repeat(self._act(views, seeds), move_counts(views))] = -1000
+        return Scores(actions, scores)
 
     def _act(self, views: np.ndarray, seeds: np.ndarray) -> np.ndarray:
         """int64 [B]: a legal action for each view."""
-        ratings = self._rate(views, seeds)
-        return ratings.actions[best_rows(move_counts(views), ratings.scores)]
+        return self._score(views, seeds).best(views)
 
     def _noise(self, views: np.ndarray, seeds: np.ndarray) -> np.ndarray:
         noise = np.empty(len(views), np.int64)
-        choice.view_noise(self._record, views, seeds, noise)
+        view_noise(self._record, views, seeds, noise)
         return noise
 
     def _read(self, view: dict[str, Any]) -> np.ndarray:
@@ -97,10 +75,8 @@ class Agent(ABC):
         allowed = {self.rules.action(move) for move in legal}
         action = int(self._act(views, self._seed)[0])
         if action not in allowed:
-            ratings = self._rate(views, self._seed)
-            ranked = [
-                each for each in ratings.actions[np.argsort(-ratings.scores)].tolist() if each in allowed
-            ]
+            scored = self._score(views, self._seed)
+            ranked = [each for each in scored.actions[np.argsort(-scored.scores)].tolist() if each in allowed]
             if not ranked:
                 raise SchottenError("none of the moves offered is legal in this view")
             action = ranked[0]
@@ -109,8 +85,8 @@ class Agent(ABC):
     def analyse(self, view: dict[str, Any]) -> Analysis:
         """Rank the legal moves of the view of the player to move."""
         views = self._read(view)
-        ratings = self._rate(views, self._seed)
-        probabilities = softmax_rows(move_counts(views), ratings.scores)
-        order = np.argsort(-ratings.scores, kind="stable")
-        moves = {self.rules.move(ratings.actions[row]): float(probabilities[row]) for row in order}
-        return Analysis(moves, None if ratings.wins is None else float(ratings.wins[0]))
+        scored = self._score(views, self._seed)
+        probabilities = softmax_rows(move_counts(views), scored.scores)
+        order = np.argsort(-scored.scores, kind="stable")
+        moves = {self.rules.move(scored.actions[row]): float(probabilities[row]) for row in order}
+        return Analysis(moves, None if scored.wins is None else float(scored.wins[0]))

@@ -5,18 +5,13 @@ from typing import Any
 import numpy as np
 
 from st_env import Game
-from st_env._core import loops
-from st_env._input import tidy_keys
-from st_env._rules import tables
+from st_env._games import masks, observations
+from st_env._support import tidy_keys
 
 
 def observe(view: dict[str, Any]) -> dict[str, np.ndarray]:
     """The `"observation"` and `"action_mask"` that the environments give the player who has this view."""
     game = Game.from_view(view, seed=0)
     viewer = int(tidy_keys(view)["viewer"])
-    observation = np.empty((1, tables(game.rules).observation_size), np.int8)
-    loops.write_observations(game._record, game._states, viewer, observation)
-    mask = np.zeros((1, game.rules.num_actions), np.int8)
-    if viewer == game.player:
-        loops.write_masks(game._states, mask)
-    return {"observation": observation[0], "action_mask": mask[0]}
+    observation, mask = observations(game.rules, game._states, viewer), masks(game.rules, game._states)
+    return {"observation": observation[0], "action_mask": mask[0] * (viewer == game.player)}

@@ -10,7 +10,7 @@ def register() -> None:
         gymnasium.register(
             name,
             entry_point="st_agents._gym:SeatEnv",
-            vector_entry_point="st_agents._gym_vector:SeatVectorEnv",
+            vector_entry_point="st_agents._gym:SeatVectorEnv",
             kwargs={"game": game},
             # The environments check calls themselves. With no wrapper, `action_masks` is within reach.
             order_enforce=False,

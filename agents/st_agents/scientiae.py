@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from st_env._input import generators
-from st_env._scientiae.cards import DISCOVERY, SCIENTIST, TOOL, Card, Play, begin
-from st_env._scientiae.observation import Layout
-from st_env._scientiae.rules import Rules
-from st_env.errors import SchottenError
+from st_env import SchottenError
+from st_env._scientiae import DISCOVERY, SCIENTIST, TOOL, Card, Layout, Play, Rules, begin
+from st_env._support import generators
 
 __all__ = ["GreedyPlayer", "RandomPlayer"]
 

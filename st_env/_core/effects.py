@@ -7,25 +7,29 @@ card may go (`targets`, `partners`), and what then happens (`resolve`).
 from .bits import bit, lowest, without_lowest
 from .jit import inner
 from .layout import (
+    ASKS_DRAWS,
+    ASKS_NOTHING,
     BETRAY,
     DESERT,
+    DISCARDED,
     EXCHANGE,
     EXPLODE,
     FOG,
+    JOKER1,
     JOKER2,
     MAIN,
     MUD,
     NONE,
-    RECRUIT,
+    OWN,
     REDEPLOY,
     SCOUT,
-    SHIELD,
     SUPPORT,
     TACTIC,
+    TROOP,
     Rules,
     State,
 )
-from .table import arrive, clear_side, discard, find, judge_lane, lay, lift, occupied, open_lanes, room
+from .piles import arrive, clear_side, discard, find, judge_lane, lay, lift, occupied, open_lanes, room
 
 
 @inner
@@ -45,11 +49,22 @@ def troops(s: State, p: int, lanes: int) -> tuple[int, int]:
 
 
 @inner
+def is_joker(card: int) -> bool:
+    return card == JOKER1 or card == JOKER2
+
+
+@inner
+def owner_of_picks(r: Rules, s: State, effect: int) -> int:
+    """The player among whose troops an effect picks."""
+    return s.player if r.source[effect] == OWN else 1 - s.player
+
+
+@inner
 def lanes_for(r: Rules, s: State, card: int) -> int:
-    """Where the mover can play a wild card, `fog`, `mud` or `explode`."""
-    if card <= JOKER2 and not r.siege and s.jokers_played[s.player]:
+    """Where the mover can play a tactic card that asks for a lane."""
+    if is_joker(card) and not r.siege and s.jokers_played[s.player]:
         return 0
-    if card <= SHIELD:
+    if r.kind[card] == TROOP:
         return room(r, s, s.player)
     if card == EXPLODE:
         return occupied(r, s, 0) | occupied(r, s, 1)
@@ -60,9 +75,8 @@ def lanes_for(r: Rules, s: State, card: int) -> int:
 def picks(r: Rules, s: State, effect: int) -> tuple[int, int]:
     """The main cards, and the wild cards, with which the mover can finish an effect."""
     p = s.player
-    space = room(r, s, p)
-    owner, lanes = p, open_lanes(r, s)
-    if effect == SUPPORT:
+    space, lanes = room(r, s, p), open_lanes(r, s)
+    if r.source[effect] == DISCARDED:
         return (s.discard[MAIN] if space else 0), 0
     if effect == REDEPLOY:
         if not r.redeploy_discards and not without_lowest(space):
@@ -71,25 +85,23 @@ def picks(r: Rules, s: State, effect: int) -> tuple[int, int]:
         if not without_lowest(occupied(r, s, p)):
             lanes = 0
     elif effect == DESERT:
-        owner = 1 - p
         if r.desert_awarded:
             lanes = r.all_lanes & ~lanes
-    else:
-        owner = 1 - p
+    elif effect == BETRAY:
         if r.betray_any:
             lanes = r.all_lanes
         if not space:
             lanes = 0
-    main, wild = troops(s, owner, lanes)
+    main, wild = troops(s, owner_of_picks(r, s, effect), lanes)
     return main, (0 if effect == BETRAY and not r.betray_any else wild)
 
 
 @inner
 def can_act(r: Rules, s: State, effect: int) -> bool:
     """Whether an action card has a legal target."""
-    if effect == SCOUT:
+    if r.asks[effect] == ASKS_NOTHING:
         return True
-    if effect == RECRUIT:
+    if r.asks[effect] == ASKS_DRAWS:
         return s.deck_size[MAIN] + s.deck_size[TACTIC] > 0
     main, wild = picks(r, s, effect)
     return (main | wild) != 0
@@ -113,7 +125,7 @@ def partners(r: Rules, s: State, card: int) -> tuple[int, int]:
 
 
 @inner
-def scout(s: State) -> None:
+def _scout(s: State) -> None:
     for kind in range(2):
         s.known[s.player, kind] |= s.hand[1 - s.player, kind]
 
@@ -178,20 +190,22 @@ def _exchange(r: Rules, s: State, card: int, other: int) -> None:
 @inner
 def resolve(r: Rules, s: State, effect: int, card: int, choice: int) -> None:
     """Carry out an effect, given the picked card and its target (for `exchange`, the second card)."""
-    if effect == DESERT:
+    if effect == SCOUT:
+        _scout(s)
+    elif effect == DESERT:
         _desert(r, s, card)
     elif effect == SUPPORT:
         _support(r, s, card, choice)
     elif effect == EXCHANGE:
         _exchange(r, s, card, choice)
     else:
-        _move_troop(r, s, s.player if effect == REDEPLOY else 1 - s.player, card, choice)
+        _move_troop(r, s, owner_of_picks(r, s, effect), card, choice)
 
 
 @inner
 def play_on_lane(r: Rules, s: State, card: int, lane: int) -> None:
     """Put any card that is played on a lane into effect."""
-    if card <= SHIELD:
+    if r.kind[card] == TROOP:
         lay(r, s, lane, s.player, card)
     elif card == EXPLODE:
         discard(s, card)

@@ -2,9 +2,9 @@
 
 from .bits import bit, mix, nth, popcount
 from .jit import inner
-from .layout import CARD_IDS, FIRST_TACTIC, MAIN, NONE, TACTIC, Rules, State
+from .layout import FIRST_TACTIC, MAIN, MAX_DECK, NONE, TACTIC, Rules, State
 from .legal import list_actions
-from .table import roll
+from .piles import roll
 
 
 @inner
@@ -21,13 +21,13 @@ def conceal(r: Rules, s: State, viewer: int) -> None:
         s.known[other, kind] = 0
     if s.known[viewer, MAIN] | s.known[viewer, TACTIC]:
         for deck in range(2):
-            for i in range(CARD_IDS):
+            for i in range(MAX_DECK):
                 card = s.deck[deck, i]
                 if i >= s.deck_size[deck] or not s.known[viewer, card >> 6] & bit(card):
                     s.deck[deck, i] = NONE
     else:
         for deck in range(2):
-            for i in range(CARD_IDS):
+            for i in range(MAX_DECK):
                 s.deck[deck, i] = NONE
     # Even a stale entry of the list of actions can name a card in the other hand.
     if viewer != s.player:

@@ -61,10 +61,11 @@ def inner(function: F) -> F:
 def _cache_folder(sources: Path) -> str | None:
     """A folder named after every source that kernels in `sources` can call; None if none is writable.
 
-    numba's own key covers a kernel's file but not its callees in other files.
+    numba's own key covers a kernel's file but not its callees in other files. `sources` is a folder at the
+    top of a package, and import-linter lets kernels call nothing but that folder and the core.
     """
     digest = hashlib.sha256(f"{numba.__version__} {config.BOUNDSCHECK}".encode())
-    for path in sorted({*sources.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
+    for path in sorted({*sources.rglob("*.py"), *Path(__file__).parent.rglob("*.py")}):
         digest.update(path.read_bytes())
     try:
         root = config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
@@ -80,7 +81,9 @@ def kernel(function: F, parallel: bool = False) -> F:
     if not COMPILED:
         return function
     dispatcher: Any = numba.njit(nogil=True, parallel=parallel, **_OPTIONS)(function)  # type: ignore[call-overload]
-    folder = _cache_folder(Path(inspect.getfile(function)).parent)
+    folder = _cache_folder(
+        Path(inspect.getfile(function)).parents[max(0, function.__module__.count(".") - 2)]
+    )
     if folder is not None:
         previous, config.CACHE_DIR = config.CACHE_DIR, folder
         try:

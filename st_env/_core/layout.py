@@ -11,6 +11,7 @@ MAX_HAND = 12
 MAX_SIDE = 4
 MAX_COLOURS = 6
 MAX_VALUES = 32
+MAX_DECK = 78
 MAX_ACTIONS = 1100
 MAX_GROUPS = 20
 GROUP_WIDTH = 15
@@ -19,16 +20,18 @@ GROUP_WIDTH = 15
 # A set of any cards is a pair of integers: `card >> 6` (MAIN or TACTIC) says which holds `bit(card)`.
 MAIN, TACTIC = 0, 1
 FIRST_TACTIC = 64
-TACTIC_NAMES = (
-    *("joker1", "joker2", "spy", "shield"),
-    *("fog", "mud", "explode"),
-    *("recruit", "scout", "redeploy", "desert", "betray", "support", "exchange"),
-)
+# `_rules.tactics` says what each card is. Their numbers are released: a new card takes the next one.
 JOKER1, JOKER2, SPY, SHIELD, FOG, MUD, EXPLODE = range(64, 71)
 RECRUIT, SCOUT, REDEPLOY, DESERT, BETRAY, SUPPORT, EXCHANGE = range(71, 78)
 CARD_IDS = 78
 JOKER_BITS, SPY_BIT, SHIELD_BIT = 0b11, 0b100, 0b1000
 NONE = -1  # No card, player or lane; in a view, a hidden card of a deck.
+
+# A card's kind: it joins a side, lies on a lane, or takes effect and is discarded. Main cards are troops.
+TROOP, MODE, ACTION = range(3)
+# The choices that go with playing it, and where the first card that it picks lies.
+ASKS_LANE, ASKS_NOTHING, ASKS_DRAWS, ASKS_CARD, ASKS_CARD_AND_LANE, ASKS_TWO_CARDS = range(6)
+OWN, OPPOSING, DISCARDED = range(3)
 
 FACE_NAMES = ("any", "high", "low", "same", "colour", "run")
 ANY, HIGH, LOW, ONLY_SAME, ONLY_COLOUR, ONLY_RUN = range(6)
@@ -81,6 +84,7 @@ RULES = record(
         ("wall_face", I8, (MAX_LANES, 2)),
         ("colour_of", I8, (FIRST_TACTIC,)),
         ("value_of", I8, (FIRST_TACTIC,)),
+        *[(name, I8, (CARD_IDS,)) for name in ("kind", "asks", "source")],
         ("slot", I8, (CARD_IDS,)),  # A card's place among the cards in use.
         ("verb", I8, (MAX_ACTIONS,)),
         ("card", I8, (MAX_ACTIONS,)),
@@ -130,7 +134,7 @@ STATE = record(
         ("first", I8, (MAX_LANES,)),
         ("count", I8, (MAX_LANES, 2)),
         ("side", I8, (MAX_LANES, 2, MAX_SIDE)),  # Oldest first; only `count` entries mean anything.
-        ("deck", I8, (2, CARD_IDS)),  # Bottom first; only `deck_size` entries mean anything.
+        ("deck", I8, (2, MAX_DECK)),  # Bottom first; only `deck_size` entries mean anything.
     ]
 )
 

@@ -5,6 +5,8 @@ from .effects import can_act, lanes_for, partners, picks, targets
 from .formations import claimable
 from .jit import inner
 from .layout import (
+    ASKS_CARD_AND_LANE,
+    ASKS_LANE,
     ATTACKER,
     BLOCKED_DISCARDS,
     CLAIM,
@@ -13,7 +15,6 @@ from .layout import (
     DRAW,
     DRAWING,
     END,
-    EXCHANGE,
     FIRST_TACTIC,
     GROUP_WIDTH,
     MAIN,
@@ -24,7 +25,6 @@ from .layout import (
     PICKING,
     PLAYING,
     PUTTING_BACK,
-    RECRUIT,
     RECRUITING,
     RETREAT,
     TACTIC,
@@ -33,7 +33,7 @@ from .layout import (
     Rules,
     State,
 )
-from .table import occupied, room
+from .piles import occupied, room
 
 
 @inner
@@ -77,7 +77,7 @@ def _offer_tactics(r: Rules, s: State) -> None:
     rest = s.hand[s.player, TACTIC]
     while rest:
         card = FIRST_TACTIC + lowest(rest)
-        if card < RECRUIT:
+        if r.asks[card] == ASKS_LANE:
             _offer(s, r.card_action[card], lanes_for(r, s, card))
         elif can_act(r, s, card):
             _offer(s, r.card_action[card], 1)
@@ -124,7 +124,7 @@ def list_actions(r: Rules, s: State) -> None:
         _offer(s, r.first_action[END], 1)
     elif phase == DRAWING or phase == RECRUITING:
         _offer(s, r.first_action[DRAW], 0b11)
-    elif phase == TARGETING and s.effect != EXCHANGE:
+    elif phase == TARGETING and r.asks[s.effect] == ASKS_CARD_AND_LANE:
         _offer(s, r.first_action[TO], targets(r, s, s.effect, s.picked))
     else:
         main = tactic = 0

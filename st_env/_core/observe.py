@@ -1,4 +1,4 @@
-"""A view as a flat row of small integers. `st_env.observation` names the parts."""
+"""A view as a flat row of small integers. `_rules.observation` names the parts."""
 
 from typing import Annotated, TypeAlias
 

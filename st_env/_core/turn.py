@@ -1,12 +1,15 @@
 """The course of a game: the deal, a turn as a state machine with one move per step, and the endings."""
 
 from .bits import bit, lowest, popcount, without_lowest
-from .effects import play_on_lane, recruit, resolve, scout
+from .effects import is_joker, play_on_lane, recruit, resolve
 from .formations import claimable, wins_lane
 from .jit import inner
 from .layout import (
     ACT,
     ADJACENT,
+    ASKS_CARD,
+    ASKS_DRAWS,
+    ASKS_NOTHING,
     ATTACKER,
     BLOCKED,
     BLOCKED_WINS,
@@ -15,14 +18,12 @@ from .layout import (
     CLAIMING,
     DAMAGE,
     DEFENDER,
-    DESERT,
     DISCARD,
     DRAW,
     DRAWING,
     END,
     FIRST_TACTIC,
     HELD,
-    JOKER2,
     MAIN,
     MAJORITY,
     NONE,
@@ -35,10 +36,8 @@ from .layout import (
     PLACE,
     PLAYING,
     PUTTING_BACK,
-    RECRUIT,
     RECRUITING,
     RETREAT,
-    SCOUT,
     STALLED,
     STONES,
     TACTIC,
@@ -47,7 +46,7 @@ from .layout import (
     State,
 )
 from .legal import claims_after_play, claims_before_play, list_actions
-from .table import (
+from .piles import (
     clear_side,
     deck_of,
     discard,
@@ -192,20 +191,20 @@ def _play_card(r: Rules, s: State, verb: int, card: int, lane: int) -> int:
         lay(r, s, lane, p, card)
     else:
         s.tactics_played[p] += 1
-        if card <= JOKER2:
+        if is_joker(card):
             s.jokers_played[p] += 1
         if verb == PLACE:
             play_on_lane(r, s, card, lane)
             return _JUDGING
         discard(s, card)
         s.effect = card
-        if card == RECRUIT:
+        if r.asks[card] == ASKS_DRAWS:
             recruit(s)
             return _RECRUITER
-        if card != SCOUT:
+        if r.asks[card] != ASKS_NOTHING:
             s.phase = PICKING
             return _WAITING
-        scout(s)
+        resolve(r, s, card, NONE, NONE)
     return _JUDGING
 
 
@@ -243,11 +242,11 @@ def apply(r: Rules, s: State, action: int) -> None:
         put_back(r, s, p, card)
         s.returns -= 1
         part = _RECRUITER
-    elif s.phase == PICKING and s.effect != DESERT:
+    elif s.phase == PICKING and r.asks[s.effect] != ASKS_CARD:
         s.picked = card
         s.phase = TARGETING
     else:
-        resolve(r, s, s.effect, card if s.effect == DESERT else s.picked, card if verb == PICK else lane)
+        resolve(r, s, s.effect, card if s.phase == PICKING else s.picked, card if verb == PICK else lane)
         part = _JUDGING
     _run(r, s, part)
 

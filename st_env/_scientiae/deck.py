@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from .._files import read_text
-from .._input import brief, is_format, nearest, word
+from .._support import brief, is_format, nearest, read_text, word
 from ..errors import FileError
 from .cards import DISCOVERY, DOMAINS, KINDS, SCIENTIST, TOOL, Card, Power
 

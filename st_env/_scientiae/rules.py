@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 
-from .._input import brief, nearest, whole_number, word
+from .._support import brief, nearest, whole_number, word
 from ..errors import IllegalMove, RulesError
 from .cards import SCIENTIST
 from .deck import DECK, read_deck

@@ -7,7 +7,7 @@ import pytest
 import st_agents
 import st_env
 from compose import compose
-from st_env._position import views_of
+from st_env._games.states import views_of
 from st_train._arena import EVALUATION, scores_by_seat
 
 SPELLINGS = ["random", "greedy", "odds", "ismcts:30", "ppo", "ppo+search:100"]
@@ -42,7 +42,7 @@ def test_hidden_cards_never_change_a_move(preset, spelling):
         if rng.random() < 0.25:
             view = game.view(game.player)
             twin = st_env.Game.from_view(view, seed=compared)
-            ratings = [agent._rate(views_of(game.rules, each._states), agent._seed) for each in (game, twin)]
+            ratings = [agent._score(views_of(game.rules, each._states), agent._seed) for each in (game, twin)]
             np.testing.assert_array_equal(ratings[0].actions, ratings[1].actions)
             np.testing.assert_array_equal(ratings[0].scores, ratings[1].scores)
             move = game.rules.move(agent._act(views_of(game.rules, game._states), agent._seed)[0])
@@ -59,7 +59,7 @@ def test_every_agent_rates_exactly_the_legal_moves_of_any_rules(rules, spelling)
     batch = st_env.Batch(rules, 1 if ":" in spelling else 16, seed=0)
     for _ in range(120):
         views = views_of(rules, batch._states)
-        actions, scores, wins = agent._rate(views, np.zeros(len(batch), np.int64))
+        actions, scores, wins = agent._score(views, np.zeros(len(batch), np.int64))
         mask = np.zeros_like(batch.mask)
         np.add.at(mask, (np.repeat(np.arange(len(batch)), views["moves"]), actions), 1)
         np.testing.assert_array_equal(mask, batch.mask)

@@ -1,13 +1,11 @@
 """Whatever runs many games: training, evaluation, balance studies and the command line."""
 
+from st_env._support import moved
+
 from ._balance import balance
-from ._config import ConfigError
-from ._contest import Unfinished
-from ._evaluation import Evaluation, evaluate
-from ._exploit import Exploit, exploit
+from ._contests import Evaluation, Exploit, Tournament, Unfinished, evaluate, exploit, tournament
+from ._ppo import ConfigError, Trained, train
 from ._stats import Sprt
-from ._tournament import Tournament, tournament
-from ._training import Trained, train
 
 __all__ = [
     "ConfigError",
@@ -23,3 +21,10 @@ __all__ = [
     "tournament",
     "train",
 ]
+
+moved("st_train._evaluation", "st_train", "Evaluation")
+moved("st_train._exploit", "st_train", "Exploit")
+moved("st_train._tournament", "st_train", "Tournament")
+moved("st_train._training", "st_train", "Trained")
+moved("st_train._ratings", "st_train._stats.elo", "Rating")
+moved("st_train._duels", "st_train._contests.duels", "Failure")

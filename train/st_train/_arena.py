@@ -8,9 +8,8 @@ from st_agents import Agent, AgentError
 from st_env import Game, Rules
 from st_env._core import layout as L
 from st_env._core import loops
-from st_env._input import generators
-from st_env._position import step, take, views_of
-from st_env._rules import tables
+from st_env._games import deal, put, step, take, views_of
+from st_env._support import generators
 
 # Streams of `generators`: deals made for one purpose never come up in another, whatever the seeds.
 TRAINING, MONITORING, EVALUATION = 10, 11, 12
@@ -18,14 +17,6 @@ TRAINING, MONITORING, EVALUATION = 10, 11, 12
 # Called after each step with the numbers of the games that moved, their records before it, the
 # actions, and their records after it.
 Watcher = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
-
-
-def deal(rules: Rules, deals: np.ndarray) -> np.ndarray:
-    """STATE [n]: a new game from each generator state."""
-    states = np.zeros(len(deals), L.STATE)
-    states["rng"] = deals
-    loops.start_games(tables(rules).record, states, False)
-    return states
 
 
 class Games:
@@ -65,7 +56,6 @@ def play(
     """
     games = Games(rules, deals)
     live, states = np.arange(len(deals)), deal(rules, deals)
-    finished = games.states.view(np.uint8).reshape(len(deals), L.STATE.itemsize)
     while len(live):
         actions = np.empty(len(live), np.int64)
         players = states["player"] if swapped is None else states["player"] ^ swapped[live]
@@ -84,12 +74,12 @@ def play(
             raise RuntimeError(f"an illegal move came from {seats[0].name} or {seats[1].name}")
         games._actions.append(np.full(len(deals), L.NONE, np.int16))
         games._actions[-1][live] = actions
-        before = take(states, np.arange(len(live))) if watcher else states
+        before = take(states) if watcher else states
         _, done = step(rules, states, actions)
         if watcher:
             watcher(live, before, actions, states)
         if done.any():
-            finished[live[done]] = take(states, done).view(np.uint8).reshape(-1, L.STATE.itemsize)
+            put(games.states, live[done], take(states, done))
             live, states = live[~done], take(states, ~done)
     return games
 

@@ -19,9 +19,9 @@ import numpy as np
 
 import st_env
 from st_env import Batch, MissingExtra, Rules, SchottenError
-from st_env._batch import MAX_BATCH
-from st_env._input import brief, require, whole_number
+from st_env._games import MAX_BATCH
 from st_env._rules import RulesLike
+from st_env._support import brief, require, whole_number
 
 __all__ = ["measure"]
 

@@ -1,1 +1,16 @@
 """Compiled parts of the agents. They are handed views only, never a whole game."""
+
+from .choice import (
+    Scores,
+    best_rows,
+    blank_scores,
+    list_actions,
+    move_counts,
+    sample_rows,
+    softmax_rows,
+    uniform_actions,
+    view_noise,
+)
+from .endings import UNSOLVED, solve_moves
+from .greedy import greedy_scores
+from .trees import search_trees

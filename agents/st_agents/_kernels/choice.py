@@ -1,6 +1,9 @@
 """Choosing among the legal moves of many views, which are listed one view after another."""
 
 import math
+from typing import NamedTuple
+
+import numpy as np
 
 from st_env._core.hidden import fingerprint
 from st_env._core.jit import kernel
@@ -32,7 +35,7 @@ def list_actions(views: Array, out: Array) -> None:
 
 
 @kernel
-def best_rows(counts: Array, scores: Array, out: Array) -> None:
+def _best_rows(counts: Array, scores: Array, out: Array) -> None:
     """out: int64 [B], overwritten with the row of each view's highest score."""
     at = 0
     for i in range(len(counts)):
@@ -44,7 +47,7 @@ def best_rows(counts: Array, scores: Array, out: Array) -> None:
 
 
 @kernel
-def softmax_rows(counts: Array, logits: Array, out: Array) -> None:
+def _softmax_rows(counts: Array, logits: Array, out: Array) -> None:
     """out: float32 [N], overwritten with probabilities that sum to 1 for each view."""
     at = 0
     for count in counts:
@@ -71,3 +74,35 @@ def sample_rows(counts: Array, probabilities: Array, uniform: Array, out: Array)
                 out[i] = row
                 rest -= probabilities[row]
         at += counts[i]
+
+
+class Scores(NamedTuple):
+    """The legal moves of B views, N in all, one view after another."""
+
+    actions: np.ndarray  # int64 [N]
+    scores: np.ndarray  # float32 [N]: the agent plays the highest, and their softmax ranks the rest.
+    wins: np.ndarray | None = None  # float32 [B]
+
+    def best(self, views: np.ndarray) -> np.ndarray:
+        return self.actions[best_rows(move_counts(views), self.scores)]
+
+
+def move_counts(views: np.ndarray) -> np.ndarray:
+    return views["moves"].astype(np.int64)
+
+
+def blank_scores(views: np.ndarray) -> Scores:
+    total = int(views["moves"].sum())
+    return Scores(np.empty(total, np.int64), np.zeros(total, np.float32))
+
+
+def best_rows(counts: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    rows = np.empty(len(counts), np.int64)
+    _best_rows(counts, scores, rows)
+    return rows
+
+
+def softmax_rows(counts: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    probabilities = np.empty(len(scores), np.float32)
+    _softmax_rows(counts, scores, probabilities)
+    return probabilities

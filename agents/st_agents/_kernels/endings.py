@@ -18,11 +18,11 @@ from st_env._core.layout import (
     Rules,
     State,
 )
-from st_env._core.table import open_lanes
+from st_env._core.piles import open_lanes
 from st_env._core.turn import apply
 
+from .arrays import MAX_MOVES
 from .greedy import greedy_rate
-from .work import MAX_MOVES
 
 UNSOLVED = -2
 # Each card and each run of passes before it is a turn, which `end` may close; claims come on top.

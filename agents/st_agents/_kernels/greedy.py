@@ -21,14 +21,14 @@ from st_env._core.layout import (
     ONLY_SAME,
     PLACE,
     RETREAT,
-    SHIELD,
+    TROOP,
     Array,
     Rules,
     State,
 )
 from st_env._core.legal import nth_action
 
-from .work import Floats, Integers, float32
+from .arrays import Floats, Integers, float32
 
 # What keeping each kind open is worth, against opening an empty side.
 _COLOUR_RUN, _SAME, _OPEN, _COLOUR, _RUN = (float32(x) for x in (4, 3.2, 2, 1.6, 0.8))
@@ -104,7 +104,7 @@ def _other(r: Rules, s: State, action: int) -> float:
         )
     if verb == DRAW:
         return float32(lane == MAIN)
-    if verb == PLACE and card <= SHIELD:
+    if verb == PLACE and r.kind[card] == TROOP:
         run, colour, same = _wanted(r, s, lane)
         last = s.count[lane, s.player] + 1 == s.capacity[lane]
         return _COLOUR_RUN if last and ((run and colour) or same) else float32(-0.5)

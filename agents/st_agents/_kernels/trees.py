@@ -13,8 +13,8 @@ from st_env._core.jit import inner, kernel, record
 from st_env._core.layout import NONE, OVER, STATE, Array, Rules, State
 from st_env._core.turn import apply
 
+from .arrays import MAX_MOVES, Floats, Integers
 from .greedy import greedy_rate
-from .work import MAX_MOVES, Floats, Integers
 
 _FORCED = 100  # Simulations for a forced move: they only serve the win estimate.
 

@@ -1,37 +1,8 @@
 """The balance lab. A study (`study`) becomes a `plan`, whose jobs are `run` into a `folder`.
 Their rows (`games`) are summed up (`tally`, `figures`) and shown (`sheet`, `plots`, `page`)."""
 
-import os
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
-
-from st_env._rules import RulesLike
-
-StudyLike = str | os.PathLike[str] | Mapping[str, Any]
-
-
-def balance(
-    study: StudyLike | None = None,
-    *,
-    rules: RulesLike | None = None,
-    agents: str | Sequence[str] | None = None,
-    games: int | None = None,
-    seed: int | None = None,
-    out: str | os.PathLike[str] | None = None,
-    update: bool = False,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    progress: bool = False,
-) -> dict[str, Any]:
-    """Who wins under these rules, and why. Returns what report.json holds; see docs/studies.md.
-
-    `study` is a TOML file or a dict, whose keys `rules`, `agents`, `games` and `seed` can be overridden.
-    Without one, the agents just play themselves: `balance(rules="st2", agents="odds", games=10_000)`.
-    The folder `out` gets the report, and the finished jobs from which a second call carries on.
-    """
-    from .plan import plan_for
-    from .run import run
-
-    plan = plan_for(study, rules=rules, agents=agents, games=games, seed=seed)
-    return run(plan, None if out is None else Path(out), update, workers, scheduler, progress)
+from .api import balance
+from .plan import plan_for
+from .run import run_study
+from .study import read_study
+from .terminal import plan_totals, show_plan, show_report

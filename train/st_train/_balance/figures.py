@@ -34,14 +34,14 @@ class Figures:
 
     def _cross_play(self, series: Series) -> np.ndarray:
         seeds = len(series.networks)
-        return self._tallies[series].table_scores.reshape(seeds, seeds) / series.each
+        return self._tallies[series].seating_scores.reshape(seeds, seeds) / series.each
 
     def _sample(self, series: Series) -> intervals.Sample:
         seeds = intervals.seed_figures(self._cross_play(series)) if series.networks else None
         return intervals.Sample(*moments(self._tallies[series].counts["score"]), series.games, seeds)
 
     def _score(self, series: Series) -> Data:
-        total = float(self._tallies[series].table_scores.sum())
+        total = float(self._tallies[series].seating_scores.sum())
         low, high = intervals.share_interval(total, series.games)
         return {
             "player0_score": total / series.games,
@@ -51,15 +51,15 @@ class Figures:
         }
 
     def _strength(self, series: Series) -> Data | None:
-        """Against the yardstick. Its tables seat the players measured first and second by turns."""
+        """Against the yardstick. Its seatings seat the players measured first and second by turns."""
         if (match := self._plan.strength.get(series)) is None:
             return None
-        totals = self._tallies[match].table_scores
+        totals = self._tallies[match].seating_scores
         by_player = (totals[0::2] + match.each - totals[1::2]) / (2 * match.each)
         interval = intervals.share_interval(float(by_player.mean()) * match.games, match.games)
         if len(by_player) > 1:
             interval = list(intervals.with_seeds(interval, by_player))
-        against = match.tables[0][1].name
+        against = match.seatings[0][1].name
         return {"against": against, "score": by_player.mean(), "interval": interval, "games": match.games}
 
     def _result(self, series: Series) -> Data:
@@ -136,7 +136,7 @@ class Figures:
         first, second = (self._score(series) for series in self._plan.exploits)
         exploiter = self._plan.exploiters[0]
         return {
-            "against": self._plan.exploits[0].tables[0][1].name,
+            "against": self._plan.exploits[0].seatings[0][1].name,
             "init": exploiter.origin,
             "steps": exploiter.steps,
             "networks": [network.player.file for network in self._plan.exploiters],

@@ -16,10 +16,9 @@ from typing import Any
 import numpy as np
 
 from st_env import FileError, __version__
-from st_env._files import parse_json, write_atomically
-from st_env._input import brief, is_format
+from st_env._support import brief, is_format, parse_json, write_atomically
 
-from .._config import ConfigError
+from .._ppo import ConfigError
 from .games import ROW
 from .plan import Plan, Stretch
 from .players import Network

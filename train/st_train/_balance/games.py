@@ -7,8 +7,9 @@ from st_agents import Agent
 from st_env import Rules
 from st_env._core import layout as L
 from st_env._core import loops
-from st_env._input import generators
-from st_env._rules import tables
+from st_env._games import take
+from st_env._rules import codebook
+from st_env._support import generators
 
 from .. import _arena
 
@@ -38,7 +39,7 @@ ROW = np.dtype(
 
 def _drawn(seed: int, start: int, stop: int, *stream: int) -> np.ndarray:
     block, offset = divmod(start, BLOCK)
-    return generators(seed, offset + stop - start, _BALANCE, block, *stream)[offset:].copy()
+    return generators(seed, stop - start, _BALANCE, block, *stream, start=offset)
 
 
 def deals(seed: int, start: int, stop: int) -> np.ndarray:
@@ -59,7 +60,7 @@ class Recorder:
     """A watcher that fills one ROW for each game."""
 
     def __init__(self, rules: Rules, games: int) -> None:
-        self._rules, self._record = rules, tables(rules).record[0]
+        self._rules, self._record = rules, codebook(rules).record[0]
         self._rows = np.zeros(games, ROW)
         self._rows["turns"] = 1
 
@@ -97,7 +98,7 @@ class Recorder:
     def _breached_tiles(self, states: np.ndarray) -> np.ndarray:
         """An automatic breach leaves no trace of its tile, so ask the core which claims stand."""
         states["phase"] = L.CLAIMING
-        loops.resume_games(tables(st_env.rules(self._rules, claims="manual")).record, states)
+        loops.resume_games(codebook(st_env.rules(self._rules, claims="manual")).record, states)
         tiles = states["group_bits"][:, 0] & states["damaged"]
         return np.argmax(tiles[:, None] >> np.arange(L.MAX_LANES) & 1, axis=1) + 1
 
@@ -111,7 +112,7 @@ class Recorder:
         rows["ended_by_passes"] = last["passes"] >= L.PASSES_TO_END
         unknown = np.flatnonzero((last["reason"] == L.BREACH) & (rows["breached"] == 0))
         if len(unknown):
-            rows["breached"][unknown] = self._breached_tiles(_arena.take(last, unknown))
+            rows["breached"][unknown] = self._breached_tiles(take(last, unknown))
         return rows
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from .._stats import CONFIDENCE, GAME_SCORES, interval, z_score
 
@@ -47,7 +47,7 @@ def seed_figures(cross_play: np.ndarray) -> np.ndarray:
 
 
 def _t(freedom: float) -> float:
-    return float(special.stdtrit(freedom, 1 - LEVEL / 2))
+    return float(scipy.special.stdtrit(freedom, 1 - LEVEL / 2))
 
 
 def with_seeds(sampling: Sequence[float], seeds: np.ndarray) -> tuple[float, float]:
@@ -81,13 +81,13 @@ def effect(variant: Sample, base: Sample, joint: np.ndarray) -> Effect:
     variance = max(0, variant.variance / variant.games + base.variance / base.games - shared)
     # The last term keeps a few equal results from passing for certainty.
     error = math.sqrt(variance + Z**2 / min(variant.games, base.games) ** 2)
-    reach, p = Z * error, 2 * float(special.ndtr(-abs(size) / error))
+    reach, p = Z * error, 2 * float(scipy.special.ndtr(-abs(size) / error))
     if variant.seeds is not None and base.seeds is not None:
         parts = [(float(each.var(ddof=1)) / len(each), len(each) - 1) for each in (variant.seeds, base.seeds)]
         if total := sum(part for part, _ in parts):
             freedom = total**2 / sum(part**2 / count for part, count in parts)  # Welch's.
             reach = max(reach, _t(freedom) * math.sqrt(total))
-            p = max(p, 2 * float(special.stdtr(freedom, -abs(size) / math.sqrt(total))))
+            p = max(p, 2 * float(scipy.special.stdtr(freedom, -abs(size) / math.sqrt(total))))
     return Effect(size, (max(-1, size - reach), min(1, size + reach)), Z * error, p)
 
 

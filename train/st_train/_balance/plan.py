@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from st_env import Rules
 
-from .._config import FINE_TUNING, ConfigError
+from .._ppo import FINE_TUNING, ConfigError
 from .games import BLOCK, ROW
 from .players import Cast, Network, Player, blaming, digest, seed_for
 from .study import Arm, Study, Training, arms, read_study
@@ -17,49 +17,49 @@ from .study import Arm, Study, Training, arms, read_study
 QUICK = {"rules": "st1", "agents": "odds", "training": False, "strength": False}
 REPLAYED_DEALS = 4000
 
-Table = tuple[Player, Player]
+Seating = tuple[Player, Player]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Series:
-    """Games that are summed up together: `each` at every table, on consecutive deals from the first."""
+    """Games that are summed up together: `each` at every seating, on consecutive deals from the first."""
 
     arm: str
     rules: Rules
     part: str
     label: str
-    tables: Sequence[Table]
+    seatings: Sequence[Seating]
     each: int
-    networks: Sequence[Network] = ()  # If the tables are every pairing of these.
+    networks: Sequence[Network] = ()  # If the seatings are every pairing of these.
 
     @property
     def games(self) -> int:
-        return self.each * len(self.tables)
+        return self.each * len(self.seatings)
 
     @property
     def game_seconds(self) -> float:
-        return sum(player.game_seconds for player in self.tables[0])
+        return sum(player.game_seconds for player in self.seatings[0])
 
     def stretches(self) -> Iterator["Stretch"]:
         """The jobs, each a few seconds' work within one block of deals."""
         size = BLOCK if self.game_seconds < 2e-3 else 200 if self.game_seconds < 0.1 else 10
-        for table in range(len(self.tables)):
-            start, end = table * self.each, (table + 1) * self.each
+        for seating in range(len(self.seatings)):
+            start, end = seating * self.each, (seating + 1) * self.each
             while start < end:
                 stop = min(end, (start // size + 1) * size)
-                yield Stretch(self, table, start, stop)
+                yield Stretch(self, seating, start, stop)
                 start = stop
 
 
 class Stretch(NamedTuple):
     series: Series
-    table: int
+    seating: int
     start: int
     stop: int
 
     @property
-    def players(self) -> Table:
-        return self.series.tables[self.table]
+    def players(self) -> Seating:
+        return self.series.seatings[self.seating]
 
     @property
     def chance(self) -> int:
@@ -102,8 +102,8 @@ class Plan:
     def _last_level(self) -> Series:
         return self.results[self.arms[0].name][len(self.arms[0].levels) - 1]
 
-    def _on_base(self, part: str, label: str, tables: Sequence[Table], each: int) -> Series:
-        return Series(self.arms[0].name, self.study.rules, part, label, tables, each)
+    def _on_base(self, part: str, label: str, seatings: Sequence[Seating], each: int) -> Series:
+        return Series(self.arms[0].name, self.study.rules, part, label, seatings, each)
 
     def _levels(self, arm: Arm) -> list[Series]:
         found: dict[str, Series] = {}
@@ -129,9 +129,9 @@ class Plan:
             Network(arm.name, f"seed {i}", arm.rules, init, training.steps, seed, settings)
             for i, seed in enumerate(seeds, 1)
         ]
-        tables = [(a.player, b.player) for a, b in itertools.product(networks, repeat=2)]
-        each = math.ceil((training.games or 1) / len(tables))
-        return Series(arm.name, arm.rules, "trained", label, tables, each, networks)
+        seatings = [(a.player, b.player) for a, b in itertools.product(networks, repeat=2)]
+        each = math.ceil((training.games or 1) / len(seatings))
+        return Series(arm.name, arm.rules, "trained", label, seatings, each, networks)
 
     def _add_training(self) -> None:
         """Training changes the score by itself, so the base rules get every recipe that a variant gets."""
@@ -166,15 +166,17 @@ class Plan:
                     continue
                 with blaming("strength.against"):
                     other = self._cast.agent(self.study.strength.against, arm.rules)
-                players = [network.player for network in series.networks] or [series.tables[0][0]]
+                players = [network.player for network in series.networks] or [series.seatings[0][0]]
                 if players != [other]:
-                    tables = [table for player in players for table in ((player, other), (other, player))]
-                    each = math.ceil(min(self.study.strength.games, series.games) / len(tables))
-                    found[series] = Series(arm.name, arm.rules, "strength", series.label, tables, each)
+                    seatings = [
+                        seating for player in players for seating in ((player, other), (other, player))
+                    ]
+                    each = math.ceil(min(self.study.strength.games, series.games) / len(seatings))
+                    found[series] = Series(arm.name, arm.rules, "strength", series.label, seatings, each)
         return found
 
     def _replays(self) -> list[tuple[Series, Series]]:
-        """The same deals at two tables whose networks were trained apart."""
+        """The same deals at two seatings whose networks were trained apart."""
         if not self.headline.networks:
             return []
         games = min(REPLAYED_DEALS, self.headline.each)
@@ -186,18 +188,18 @@ class Plan:
 
     def _add_exploiters(self) -> None:
         section, rules = self.study.exploiters, self.study.rules
-        target = self._cast.agent(section.against, rules) if section.against else self.headline.tables[0][0]
-        if target.ref and target.ref.searches:
+        target = self._cast.agent(section.against, rules) if section.against else self.headline.seatings[0][0]
+        if target.spec and target.spec.searches:
             raise ConfigError(f"{target.name} is too slow to train against: name another agent as 'against'")
         self._cast.first_network("scratch", rules)  # Asks for torch now, not after the first jobs.
-        init = target if target.ref is None or target.ref.is_network else None
+        init = target if target.spec is None or target.spec.kind == "network" else None
         for seat in range(2):
             settings = (FINE_TUNING if init else {}) | section.settings | {"seat": seat}
             title, seed = f"exploiter as player {seat}", seed_for(self.study.seed, "exploiter", seat)
             network = Network(self.arms[0].name, title, rules, init, section.steps, seed, settings, target)
-            table = (target, network.player) if seat else (network.player, target)
+            seating = (target, network.player) if seat else (network.player, target)
             self.exploiters.append(network)
-            self.exploits.append(self._on_base("exploiter", title, [table], section.games))
+            self.exploits.append(self._on_base("exploiter", title, [seating], section.games))
 
     def _add_history(self, name: str, players: Mapping[int, Player]) -> None:
         games = self.study.along_training.games

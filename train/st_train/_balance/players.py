@@ -6,17 +6,17 @@ import functools
 import hashlib
 import json
 import re
-import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from st_agents._load import network_source
+from st_agents import AgentError
+from st_agents._load import SHIPPED_NAMES, Spec, parse
 from st_env import MissingExtra, Rules, SchottenError, __version__
-from st_env._input import brief, require, word
+from st_env._support import brief, require, word
 
-from .._config import ConfigError
-from .._jobs import AgentRef
+from .._jobs import entered
+from .._ppo import ConfigError, starting_network
 from .study import SCRATCH
 
 
@@ -31,16 +31,16 @@ def seed_for(*parts: Any) -> int:
 
 @dataclasses.dataclass(frozen=True)
 class Player:
-    """An agent that the study names (`ref`), or a network that it trains (`file`, within its folder)."""
+    """An agent that the study names (`spec`), or a network that it trains (`file`, within its folder)."""
 
     name: str
     key: str
-    ref: AgentRef | None = None
+    spec: Spec | None = None
     file: str = ""
 
     @property
     def game_seconds(self) -> float:
-        return self.ref.game_seconds if self.ref else 4e-4
+        return self.spec.game_seconds if self.spec else 4e-4
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -88,51 +88,33 @@ class Cast:
     def __init__(self) -> None:
         self.digests: dict[str, str] = {}
 
-    def _source(self, ref: AgentRef, rules: Rules) -> tuple[str, bytes] | None:
-        if ref.kind == "file":
-            return ref.name, ref.data
-        if ref.kind == "module":
-            file = getattr(sys.modules[ref.text.rpartition(":")[0]], "__file__", None)
-            return (ref.name, Path(file).read_bytes()) if file and Path(file).is_file() else None
-        if (source := network_source(ref.name)) is None:
-            return None
-        from st_agents._checkpoint import CHECKPOINT_NAME, SHIPPED, shipped_preset
-
-        if source == "ppo":
-            return f"ppo for {shipped_preset(rules)}", (SHIPPED / f"{shipped_preset(rules)}.pt").read_bytes()
-        return source, (Path(source, CHECKPOINT_NAME) if Path(source).is_dir() else Path(source)).read_bytes()
-
-    def _player(self, ref: AgentRef, rules: Rules) -> Player:
-        found = None
-        if source := self._source(ref, rules):
-            found = self.digests[source[0]] = hashlib.sha256(source[1]).hexdigest()
-        return Player(ref.name, digest(ref.name, found), ref)
+    def _player(self, spec: Spec) -> Player:
+        self.digests.update(spec.hashes)
+        return Player(spec.name, digest(spec.name, "+".join(each for _, each in spec.hashes) or None), spec)
 
     def agent(self, spelling: str, rules: Rules) -> Player:
-        ref = AgentRef.of(spelling, rules)
-        if ref.kind == "name":
-            ref.load(rules)  # `of` leaves the shipped network unread, and it may be missing or damaged.
-        return self._player(ref, rules)
+        spec = entered(spelling, rules)
+        if spec.source in SHIPPED_NAMES:
+            spec.load(rules)  # It may be missing or damaged.
+        return self._player(spec)
 
     def first_network(self, spelling: str, rules: Rules) -> Player | None:
         """What training starts from: None for scratch."""
         require("train", "training", "torch", "tensorboard", "filelock")
-        from st_agents._checkpoint import load_network
-
         if word(spelling) == SCRATCH:
             return None
-        source = network_source(spelling.strip())
-        if source is None or word(source) != word(spelling):
-            raise ConfigError(f"expected '{SCRATCH}', 'ppo', a run or a checkpoint; got {brief(spelling)}")
-        load_network(source, rules, any_variant=True)
-        return self._player(AgentRef.network(source), rules)
+        with contextlib.suppress(AgentError):
+            if (spec := parse(spelling)).kind == "network" and not spec.searches:
+                return self._player(starting_network(spec, rules))
+        raise ConfigError(f"expected '{SCRATCH}', 'ppo', a run or a checkpoint; got {brief(spelling)}")
 
     def history(self, run: str, rules: Rules) -> dict[int, Player]:
         """A run's snapshots and its last checkpoint, by their steps."""
         if not Path(run).is_dir():
             raise ConfigError(f"there is no run's folder at {run}")
         require("train", f"the run {run}", "torch")
-        from st_agents._checkpoint import CHECKPOINT_NAME, read_checkpoint
+        from st_agents.networks import CHECKPOINT_NAME
+        from st_agents.networks._torch import read_checkpoint
 
         paths = [*sorted(Path(run, "snapshots").glob("*.pt")), Path(run, CHECKPOINT_NAME)]
         return {read_checkpoint(path)["steps"]: self.agent(str(path), rules) for path in paths}

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import st_env
 from st_env import Rules
+from st_env._core import layout as L
+from st_env._rules import TACTICS
 
-_GUESSED = ("explode", "support", "exchange")
-_ST2_ACTIONS = ("redeploy", "recruit", "desert", "betray", *_GUESSED)
 _BLOCKED = {"pass": "passes", "discard": "discards a card and draws", "wins": "wins at once"}
 MARKS = {
     "impl": "not in the published text that we have; two independent implementations agree on it",
@@ -36,8 +36,9 @@ def _siege(rules: Rules) -> list[Reading]:
     ]
     if rules.tactics:
         found.append(Reading("house", "How tactic cards meet the last turn and a player without room."))
-    if actions := [name for name in _ST2_ACTIONS if name in rules.tactics]:
-        guessed = ", ".join(name for name in actions if name in _GUESSED)
+    if actions := [name for name in rules.tactics if TACTICS[name].kind == L.ACTION]:
+        actions.sort(key=lambda name: TACTICS[name].guessed)
+        guessed = ", ".join(name for name in actions if TACTICS[name].guessed)
         guess = f" Those of {guessed} are guesses from the name alone." if guessed else ""
         found.append(Reading("house", f"The effects of {', '.join(actions)}.{guess}"))
     return found

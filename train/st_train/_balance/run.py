@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from st_agents._load import Spec
 from st_env import Rules
-from st_env._input import require
+from st_env._support import require
 
-from .._jobs import AgentRef, Runner, TrainJob, seated, train_network
+from .._jobs import Runner, seated
+from .._ppo import TrainJob, train_network
 from . import games
 from .figures import Figures
 from .folder import Folder
@@ -24,25 +26,27 @@ from .study import BASE
 from .tally import Tally, blocks
 from .terminal import Meter, meter, show_plan
 
-GamesJob = tuple[Rules, Sequence[AgentRef], int, int, int, int]
+GamesJob = tuple[Rules, Sequence[Spec], int, int, int, int]
 
 
 def _play(job: GamesJob) -> np.ndarray:
-    rules, refs, seed, start, stop, chance = job
-    with seated(refs, rules, seed_for(seed, start, chance)) as agents:
+    rules, specs, seed, start, stop, chance = job
+    with seated(specs, rules, seed_for(seed, start, chance)) as agents:
         return games.play(rules, (agents[0], agents[-1]), seed, start, stop, chance)
 
 
 class _Lab:
     def __init__(self, plan: Plan, folder: Folder, runner: Runner, progress: Meter) -> None:
         self._plan, self._folder, self._runner, self._progress = plan, folder, runner, progress
-        self._ref = functools.lru_cache(maxsize=8)(self._load)
+        self._spec = functools.lru_cache(maxsize=8)(self._load)
 
-    def _load(self, player: Player) -> AgentRef:
-        return player.ref or AgentRef.network(self._folder.path / player.file, player.name)
+    def _load(self, player: Player) -> Spec:
+        return player.spec or Spec(player.name, "network", str(self._folder.path / player.file)).packed(
+            self._plan.study.rules
+        )
 
     def _job(self, network: Network) -> TrainJob:
-        init, opponent = (self._ref(each) if each else None for each in (network.init, network.opponent))
+        init, opponent = (self._spec(each) if each else None for each in (network.init, network.opponent))
         followed = network.arm == BASE and opponent is None
         return TrainJob(network.rules, network.config, init, opponent, with_snapshots=followed)
 
@@ -51,7 +55,7 @@ class _Lab:
         todo.sort(key=lambda network: -network.steps)  # Longest first, so that the cores finish together.
         advance = self._progress(title, len(networks), len(networks) - len(todo))
         for i, trained in self._runner.map(train_network, map(self._job, todo)):
-            self._folder.save_network(todo[i], trained.agent.data, trained.snapshots)
+            self._folder.save_network(todo[i], trained.agent.weights, trained.snapshots)
             advance(1)
 
     def _missing(self, series: Series) -> Iterator[Stretch]:
@@ -68,9 +72,9 @@ class _Lab:
             stretches = (stretch for series in slowest_first for stretch in self._missing(series))
             for i, stretch in enumerate(stretches):
                 under_way[i] = stretch
-                refs = [self._ref(player) for player in dict.fromkeys(stretch.players)]
+                specs = [self._spec(player) for player in dict.fromkeys(stretch.players)]
                 seed = self._plan.study.seed
-                yield stretch.series.rules, refs, seed, stretch.start, stretch.stop, stretch.chance
+                yield stretch.series.rules, specs, seed, stretch.start, stretch.stop, stretch.chance
 
         seconds = sum(series.game_seconds * count for series, count in left.items())
         for i, rows in self._runner.map(_play, jobs(), seconds=seconds):
@@ -79,11 +83,11 @@ class _Lab:
 
 
 def _sum_up(plan: Plan, folder: Folder, sheet: Sheet | None) -> dict[str, Any]:
-    tallies = {series: Tally(series.rules, len(series.tables)) for series in plan.series}
+    tallies = {series: Tally(series.rules, len(series.seatings)) for series in plan.series}
     for series, tally in tallies.items():
         for stretch in series.stretches():
             rows = folder.rows(stretch)
-            tally.add(stretch.table, rows)
+            tally.add(stretch.seating, rows)
             if sheet:
                 sheet.add(stretch, rows)
 
@@ -110,12 +114,12 @@ def _write_report(plan: Plan, folder: Folder) -> dict[str, Any]:
     return report
 
 
-def run(
+def run_study(
     plan: Plan, out: Path | None, update: bool, workers: int | None, scheduler: str | None, shown: bool
 ) -> dict[str, Any]:
     """Without `out`, the jobs are kept in a temporary folder and only the figures are made."""
     if out is not None:
-        require("train", "a report", "matplotlib", "filelock")
+        require("train", "a report", "matplotlib", "filelock", "jinja2")
     with contextlib.ExitStack() as stack:
         runner = stack.enter_context(Runner(workers, scheduler))
         folder = Folder(

@@ -10,11 +10,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 import st_env
 from st_env import Rules, SchottenError
-from st_env._files import read_toml
-from st_env._input import Bool, Int, Model, brief, checked, tidy_keys, word
 from st_env._rules import rules_from_data
+from st_env._support import Bool, Int, Model, brief, checked, read_toml, tidy_keys, word
 
-from .._config import ConfigError, RulesField, Spelling, TrainConfig
+from .._ppo import ConfigError, RulesField, Spelling, TrainConfig
 
 STUDY_FORMAT = 1
 MAX_VARIANTS = 200

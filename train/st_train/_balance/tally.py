@@ -15,18 +15,18 @@ from .games import BLOCK, scores
 class Tally:
     """Histograms of what happened in a series of games."""
 
-    def __init__(self, rules: Rules, tables: int) -> None:
+    def __init__(self, rules: Rules, seatings: int) -> None:
         self.rules, self.games = rules, 0
-        self.table_scores = np.zeros(tables)  # Player 0's total at each table.
+        self.seating_scores = np.zeros(seatings)  # Player 0's total at each seating.
         self.counts: defaultdict[str | tuple[str, int], Counter[float]] = defaultdict(Counter)
 
     def _count(self, key: str | tuple[str, int], values: np.ndarray) -> None:
         found, counts = np.unique(values, return_counts=True)
         self.counts[key].update(dict(zip(found.tolist(), counts.tolist(), strict=True)))
 
-    def add(self, table: int, rows: np.ndarray) -> None:
+    def add(self, seating: int, rows: np.ndarray) -> None:
         self.games += len(rows)
-        self.table_scores[table] += scores(rows).sum()
+        self.seating_scores[seating] += scores(rows).sum()
         self._count("score", scores(rows))
         for winner in (0, 1, L.NONE):
             self._count(("reason", winner), rows["reason"][rows["winner"] == winner])

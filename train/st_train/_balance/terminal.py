@@ -60,7 +60,7 @@ def show_plan(plan: Plan) -> None:
     console.print(f"Plan for {plan.study.rules}:", _table(("rules", "players", "seeds", "games"), rows))
     if plan.exploiters:
         first = plan.exploiters[0]
-        target = plan.exploits[0].tables[0][1].name
+        target = plan.exploits[0].seatings[0][1].name
         origin = "it" if first.init else "scratch"
         console.print(f"An exploiter in each seat against {target}: {first.steps:,} steps from {origin}.")
     snapshots = f", and {plan.study.along_training.games:,} for each snapshot" if plan.followed else ""

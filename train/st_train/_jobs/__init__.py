@@ -1,6 +1,6 @@
 """Running many jobs in this process, on a pool of processes, or on a Dask cluster.
 
-    agent = AgentRef.of("runs/a", rules)
+    agent = entered("runs/a", rules)
     with Runner(workers, scheduler) as runner:
         for index, result in runner.map(functools.partial(function, agent), jobs):
             ...
@@ -8,9 +8,7 @@
 A job must be a function of its arguments alone, seeds included. Then it does not matter where it runs.
 """
 
-from .agent_ref import AgentRef, seated
+from .agents import entered, seated
 from .call import JobError
+from .processor import cores, one_thread
 from .runner import Runner
-from .training import TrainedNetwork, TrainJob, train_network
-
-__all__ = ["AgentRef", "JobError", "Runner", "TrainJob", "TrainedNetwork", "seated", "train_network"]

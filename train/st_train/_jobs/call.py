@@ -10,7 +10,7 @@ import cloudpickle
 
 from st_env import SchottenError
 
-from .._cores import one_thread
+from .processor import one_thread
 
 
 class JobError(SchottenError):

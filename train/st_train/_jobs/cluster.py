@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 
 from st_env import __version__
-from st_env._input import brief, require
+from st_env._support import brief, require
 
 from .call import JobError, execute
 

@@ -9,12 +9,12 @@ from typing import Self, TypeVar
 
 import cloudpickle
 
-from st_env._input import whole_number
+from st_env._support import whole_number
 
-from .._cores import cores, one_thread
 from .call import JobError, unpack
 from .cluster import Cluster
 from .pool import Pool
+from .processor import cores, one_thread
 
 J = TypeVar("J")
 R = TypeVar("R")

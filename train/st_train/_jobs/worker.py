@@ -25,7 +25,7 @@ def main() -> None:
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
     sys.path[:] = inbox.get()
-    from st_train._jobs.call import execute
+    from st_train._jobs.call import execute  # This file runs as a script.
 
     function = b""
     while True:

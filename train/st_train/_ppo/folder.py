@@ -8,12 +8,12 @@ from typing import Any
 
 import filelock
 
-from st_agents._checkpoint import CHECKPOINT_NAME, read_checkpoint
+from st_agents.networks import CHECKPOINT_NAME
+from st_agents.networks._torch import read_checkpoint
 from st_env import FileError
-from st_env._files import read_json, write_atomically
-from st_env._input import checked
+from st_env._support import checked, read_json, write_atomically
 
-from .._config import ConfigError, TrainConfig
+from .config import ConfigError, TrainConfig
 
 DEFAULT_MINUTES = 5
 _LOCK = ".lock"

@@ -12,15 +12,13 @@ from typing import Any
 import numpy as np
 import torch
 
-import st_agents
 from st_agents import Agent
-from st_agents._encoding import Encoded
-from st_agents._network import Network
-from st_agents._policy import Policy
+from st_agents.networks import Encoded, NetworkEvaluator, Policy
+from st_agents.networks._torch import Network
 from st_env import Rules, SchottenError
 
 from .._arena import TRAINING
-from .._config import TrainConfig
+from .config import TrainConfig
 from .loss import Targets, ppo_loss
 from .muon import Muon
 from .rollout import Rollout, collect, lambda_returns
@@ -57,25 +55,24 @@ def schedule(config: TrainConfig, updates: int, steps: int) -> tuple[float, floa
 
 
 class Learner:
-    def __init__(self, config: TrainConfig, network: Network, team: Team) -> None:
+    def __init__(
+        self, config: TrainConfig, network: Network, team: Team, opponent: Agent | None = None
+    ) -> None:
         self.config, self.team = config, team
         self.network = network.to(team.device)
-        self.average = frozen(
-            self.network
-        )  # A moving average of the weights: the network that is saved to play.
+        self.average = frozen(self.network)  # A moving average of the weights, which is saved to play.
         self.pool: list[Network] = []
-        self.opponent = None if config.opponent is None else st_agents.load(config.opponent, config.rules)
+        self.opponent = opponent
         self.updates = self.steps = 0
-        named = dict(self.network.named_parameters())
-        matrices = [
-            name for name, w in named.items() if config.muon and name.endswith("weight") and len(w) > 1
+        matrices = self.network.matrices() if config.muon else []
+        others = [
+            weight for weight in self.network.parameters() if not any(weight is each for each in matrices)
         ]
-        others = [weight for name, weight in named.items() if name not in matrices]
         self.optimisers: list[torch.optim.Optimizer] = [
             torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
         ]
         if matrices:
-            self.optimisers.append(Muon([named[name] for name in matrices]))
+            self.optimisers.append(Muon(matrices))
 
     def update(self) -> dict[str, float]:
         """Play one batch of games and learn from it. Returns the figures to log."""
@@ -114,7 +111,7 @@ class Learner:
             and self.pool
             and int(share * (self.updates + 1)) > int(share * self.updates)
         ):
-            return Policy("pool", rules, 0, self.pool[rng.integers(len(self.pool))])
+            return Policy("pool", rules, 0, NetworkEvaluator(rules, self.pool[rng.integers(len(self.pool))]))
         return self.opponent
 
     def _refresh_pool(self) -> None:

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from st_agents._encoding import Encoded
-from st_agents._network import Network
+from st_agents.networks import Encoded
+from st_agents.networks._torch import Network
 
-from .._config import TrainConfig
+from .config import TrainConfig
 
 
 class Targets(NamedTuple):
@@ -34,7 +34,7 @@ def ppo_loss(
     network: Network, batch: Encoded, targets: Targets, config: TrainConfig, entropy_bonus: float
 ) -> tuple[Tensor, dict[str, float]]:
     """The loss, and the figures that are logged."""
-    logits, values, codes = network(batch)
+    logits, values, taken = network(batch)
 
     def tensor(array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(logits.device)
@@ -52,7 +52,9 @@ def ppo_loss(
     clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
     policy = -weights @ torch.minimum(ratio * advantages, clipped * advantages)
     value = weights @ (values - tensor(targets.returns)).square()
-    lanes = weights @ (network.lane_values(codes) - tensor(targets.lanes)).square().mean(1)
+    lanes = (
+        value.new_zeros(()) if taken is None else weights @ (taken - tensor(targets.lanes)).square().mean(1)
+    )
     entropy = -weights.index_select(0, owners) @ (log_probabilities.exp() * log_probabilities)
     with torch.no_grad():
         figures = {

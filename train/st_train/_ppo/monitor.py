@@ -12,7 +12,7 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 import st_agents
-from st_agents._policy import Policy
+from st_agents.networks import NetworkEvaluator, Policy
 from st_env import FileError
 
 from .._arena import MONITORING, scores_by_seat
@@ -61,7 +61,7 @@ class Monitor:
     def _scores(self) -> dict[str, float]:
         """Against fixed bots, on deals that neither training nor `schotten eval` uses."""
         config, figures = self._learner.config, {}
-        agent = Policy("learner", config.rules, 0, self._learner.average)
+        agent = Policy("learner", config.rules, 0, NetworkEvaluator(config.rules, self._learner.average))
         for bot in self._bots:
             scores = scores_by_seat(config.rules, agent, bot, -(-config.monitor_games // 2), 0, MONITORING)
             figures[f"score/{bot.name}"] = float(scores.mean())

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from st_agents._network import fast_dtype
+from st_agents.networks._torch import fast_dtype
 
 
 def _nearly_orthogonal(matrix: Tensor, coefficients: tuple[float, float, float], rounds: int) -> Tensor:
@@ -24,7 +24,7 @@ def _nearly_orthogonal(matrix: Tensor, coefficients: tuple[float, float, float],
 class Muon(torch.optim.Muon):
     """Its steps are scaled to the size of Adam's, so that one rate serves both."""
 
-    def __init__(self, matrices: list[torch.nn.Parameter]) -> None:
+    def __init__(self, matrices: list[Tensor]) -> None:
         super().__init__(matrices, weight_decay=0.02, momentum=0.9, adjust_lr_fn="match_rms_adamw")
 
     @torch.no_grad()

@@ -8,11 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from st_agents import Agent
-from st_agents._agent import softmax_rows
-from st_agents._encoding import Encoded
-from st_agents._kernels import choice
-from st_agents._network import Network
-from st_agents._policy import Policy
+from st_agents._kernels import sample_rows, softmax_rows
+from st_agents.networks import ENCODINGS, Encoded
+from st_agents.networks._torch import Network
 from st_env import Rules
 
 from .._arena import play
@@ -42,21 +40,21 @@ def _lanes_taken(rules: Rules, states: np.ndarray) -> np.ndarray:
     return members[:, 0] - members[:, 1]
 
 
-class _Explorer(Policy):
+class _Explorer(Agent):
     """Samples its moves and notes each decision. Game g is told to it by the seed `first_seed + g`."""
 
     def __init__(
         self, rules: Rules, network: Network, rng: np.random.Generator, first_seed: int, prune: float
     ) -> None:
-        super().__init__("the learner", rules, 0, network)
-        self._rng, self._first_seed, self._prune = rng, first_seed, prune
+        super().__init__("the learner", rules)
+        self._network, self._rng, self._first_seed, self._prune = network, rng, first_seed, prune
         self.steps: list[Decisions] = []
 
     def _act(self, views: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-        batch = self._encode(views)
+        batch = ENCODINGS[self._network.encoding](self.rules, views)
         logits, values = self._network.infer(batch)
         probabilities, rows = softmax_rows(batch.counts, logits), np.empty(len(views), np.int64)
-        choice.sample_rows(batch.counts, probabilities, self._rng.random(len(views)), rows)
+        sample_rows(batch.counts, probabilities, self._rng.random(len(views)), rows)
         if self._prune:
             # Most legal moves are so unlikely that they add to the cost of a gradient and not to its value.
             # The policy that is trained is the one among the others.

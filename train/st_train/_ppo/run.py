@@ -1,6 +1,7 @@
 """A training run from start to finish: its folder, its budget, its checkpoints and its signals."""
 
 import contextlib
+import pickle
 import signal
 import threading
 import time
@@ -8,15 +9,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import st_agents
-from st_agents._checkpoint import load_network, network_from, save_checkpoint
-from st_agents._load import network_source
-from st_agents._network import Network, Shape
+from st_agents._load import Spec
+from st_agents.networks._torch import (
+    Network,
+    OddsNetwork,
+    OddsShape,
+    described,
+    network_from,
+    save_checkpoint,
+)
 from st_env import FileError
 
-from .._config import ConfigError, TrainConfig
-from .._cores import one_thread
-from .._training import Trained
+from .._jobs import entered, one_thread
+from .config import ConfigError, TrainConfig, Trained, starting_network
 from .folder import Folder
 from .learner import Learner
 from .monitor import Monitor, progress_bar
@@ -40,18 +45,18 @@ def _stop_requests() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def first_network(config: TrainConfig) -> Network:
-    if config.init is None:
-        return Network(
-            Shape(lane=config.lane_width, trunk=config.trunk_width, move=config.move_width), config.seed
-        )
-    return load_network(network_source(config.init) or config.init, config.rules, any_variant=True)
+def first_network(config: TrainConfig, init: Spec | None = None) -> Network:
+    if config.init is not None:
+        return starting_network(init or config.init, config.rules).network(config.rules, any_variant=True)
+    shape = OddsShape(lane=config.lane_width, trunk=config.trunk_width, move=config.move_width)
+    return OddsNetwork(shape, config.seed)
 
 
 def _learner(start: dict[str, Any], team: Team) -> Learner:
-    """From what the leader shares: a checkpoint, or a first network, and the config."""
+    """From what the leader shares: a checkpoint, or a first network, the config and the opponent."""
+    config, opponent = TrainConfig.model_validate(start["config"]), pickle.loads(start["opponent"])
     learner = Learner(
-        TrainConfig.model_validate(start["config"]), network_from(start, "the checkpoint"), team
+        config, network_from(start, "the checkpoint"), team, opponent and opponent.load(config.rules)
     )
     if "training" in start:
         try:
@@ -111,7 +116,9 @@ def _lead(team: Team, start: dict[str, Any], folder: Folder, shown: bool) -> Tra
     return Trained(learner.steps, seconds, folder.checkpoint, finished=progress >= 1)
 
 
-def run(settings: dict[str, Any], out: Path, resume: bool, shown: bool) -> Trained | None:
+def run(
+    settings: dict[str, Any], out: Path, resume: bool, shown: bool, specs: dict[str, Spec]
+) -> Trained | None:
     """Train as the leader, or under torchrun as one of its followers, which return None."""
     if not is_leader():
         with assembled(choose_device(settings.get("device", "auto")), launched_size()) as team:
@@ -124,15 +131,13 @@ def run(settings: dict[str, Any], out: Path, resume: bool, shown: bool) -> Train
         update={"workers": launched_size() or config.workers or default_workers(device)}
     )
     # All that can be refused is tried before the folder is touched.
-    if config.opponent is not None:
-        st_agents.load(config.opponent, config.rules)
-    network = None if resume and folder.checkpoint.exists() else first_network(config)
+    opponent = (
+        None if config.opponent is None else entered(specs.get("opponent", config.opponent), config.rules)
+    )
+    network = None if resume and folder.checkpoint.exists() else first_network(config, specs.get("init"))
     with folder.locked(resume), one_thread():
-        start = (
-            folder.saved()
-            if network is None
-            else {"shape": network.shape.model_dump(), "weights": network.state_dict()}
-        )
+        start = folder.saved() if network is None else described(network)
+        start |= {"config": config.model_dump(), "opponent": pickle.dumps(opponent)}
         folder.write_config(config)
         with assembled(device, config.workers or 1) as team:
-            return _lead(team, start | {"config": config.model_dump()}, folder, shown)
+            return _lead(team, start, folder, shown)

@@ -15,8 +15,8 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
-from .._config import ConfigError
-from .._cores import cores
+from .._jobs import cores
+from .config import ConfigError
 
 MOST_DEFAULT_WORKERS = 8
 

@@ -12,9 +12,8 @@ import typer
 
 import st_env
 from st_env import Rules, RulesError
-from st_env._files import parse_toml
-from st_env._input import brief, word
 from st_env._rules import RulesLike
+from st_env._support import brief, parse_toml, word
 
 INTERRUPTED = 130  # The exit status after Ctrl-C.
 

@@ -9,7 +9,7 @@ import typer
 
 from st_env import FileError, Rules, SchottenError
 
-from .._contest import Interrupted, Unfinished, write_new
+from .._contests import Interrupted, Unfinished, write_new
 from ._common import INTERRUPTED, output_kept_clean, print_json, printable
 
 R = TypeVar("R")
@@ -46,13 +46,21 @@ def _saved(record: dict[str, Any] | None, folder: Path) -> str | None:
     return None
 
 
-def report(measure: Callable[[], R], show: Callable[[R], None], as_json: bool, folder: Path | None) -> None:
-    """Print the results, or as many as there are, and then why there are no more."""
+def report(
+    measure: Callable[..., R],
+    show: Callable[[R], None],
+    as_json: bool,
+    folder: Path | None,
+    /,
+    *given: Any,
+    **named: Any,
+) -> None:
+    """Call `measure`. Print its results, or as many as there are, and then why there are no more."""
     results: Any
     ending: Unfinished | Interrupted | None = None
     try:
         with output_kept_clean():
-            results = measure()
+            results = measure(*given, **named, progress=True)
     except (Unfinished, Interrupted) as error:
         results, ending = error.results, error
     failures = [

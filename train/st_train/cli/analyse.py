@@ -4,8 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from st_env import Game, PositionError, SchottenError
-from st_env._files import read_json
-from st_env._input import whole_number, word
+from st_env._support import read_json, whole_number, word
 
 from ._common import (
     JsonOption,
@@ -58,10 +57,7 @@ def analyse(
 
     Example: schotten analyse --hand "R7 G2 B3 Y4 P4 O1" --lane "3: R5 R6 / G9 B9"
     """
-    from st_agents._table.console import Console
-    from st_agents._table.players import seated
-    from st_agents._table.records import keys_of
-    from st_agents._table.typed_view import typed_view
+    from .._play import Console, keys_of, own_agent, typed_view
 
     typed = (hand, lanes or None, discard, seat, cauldrons, tactics_played, their_tactics)
     if file is not None and any(part is not None for part in typed):
@@ -93,7 +89,7 @@ def analyse(
 
     view = position.view(position.player)
     with output_kept_clean():
-        analyst = seated(agent_or_default(agent), position.rules, seed)
+        analyst = own_agent(agent_or_default(agent), position.rules, seed)
         analysis = analyst.analyse(view)
     if as_json:
         moves = [{"move": each, "probability": share} for each, share in analysis.moves.items()]
@@ -123,7 +119,7 @@ def _loaded(data: Any) -> Game:
 
 def _in_record(data: Any, number: int | None, move: int | None) -> tuple[Game, str | None]:
     """The game before a move, and that move."""
-    from st_agents._table.records import frames, from_record, games_of, numbered_game, safe_viewer
+    from .._play import frames, from_record, games_of, numbered_game, safe_viewer
 
     contest = from_record(data)
     game = games_of(contest)[-1] if number is None else numbered_game(contest, number)

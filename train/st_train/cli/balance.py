@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from .._balance import plan_for, plan_totals, read_study, run_study, show_plan, show_report
 from ._common import (
     JsonOption,
     RulesOption,
@@ -46,11 +47,6 @@ def balance(
 
     Example: schotten balance --rules st2 --agent odds --games 10000
     """
-    from .._balance import terminal
-    from .._balance.plan import plan_for
-    from .._balance.run import run
-    from .._balance.study import read_study
-
     chosen = None
     if rules or changes:
         chosen = chosen_rules(rules, changes, read_study(study, {}).rules if study and not rules else "st1")
@@ -59,10 +55,10 @@ def balance(
     with output_kept_clean():
         plan = plan_for(study, rules=chosen, agents=agents or None, games=games, seed=seed)
         if only_plan:
-            terminal.show_plan(plan)
+            show_plan(plan)
         try:
             report = (
-                terminal.plan_totals(plan) if only_plan else run(plan, out, update, workers, scheduler, True)
+                plan_totals(plan) if only_plan else run_study(plan, out, update, workers, scheduler, True)
             )
         except KeyboardInterrupt:
             if out:
@@ -71,7 +67,7 @@ def balance(
     if as_json:
         print_json(report)
     elif not only_plan:
-        terminal.show_report(report)
+        show_report(report)
         if out:
             print(
                 printable(f"\nThe report is {out / 'report.html'}, with report.json and games.csv beside it.")

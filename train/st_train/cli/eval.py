@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from .._evaluation import Evaluation, evaluate
+from .._contests import Evaluation, evaluate
 from .._stats import Sprt
 from ._common import JsonOption, RulesOption, SeedOption, SetOption, chosen_rules, printable
 from ._contest import SchedulerOption, WorkersOption, percent, print_rows, report, seat_names
@@ -74,20 +74,7 @@ def eval(
         rate = Sprt.alpha if error_rate is None else error_rate
         test = Sprt(*(bounds or (Sprt.low, Sprt.high)), rate, rate)
 
-    def measure() -> Evaluation:
-        return evaluate(
-            a,
-            b,
-            chosen,
-            games,
-            seed,
-            match=match,
-            rounds=rounds,
-            sprt=test,
-            save_games=save_games,
-            workers=workers,
-            scheduler=scheduler,
-            progress=True,
-        )
-
-    report(measure, _show, as_json, save_games)
+    options = dict(
+        match=match, rounds=rounds, sprt=test, save_games=save_games, workers=workers, scheduler=scheduler
+    )
+    report(evaluate, _show, as_json, save_games, a, b, chosen, games, seed, **options)

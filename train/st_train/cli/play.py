@@ -9,14 +9,12 @@ import typer
 
 import st_env
 from st_env import SchottenError
-from st_env._files import read_json
-from st_env._input import brief, require, word
+from st_env._support import brief, read_json, require, word
 
 from ._common import JsonOption, RulesOption, SetOption, chosen_rules, output_kept_clean, print_json
 
 if TYPE_CHECKING:
-    from st_agents._table.sitting import Sitting
-    from st_agents._table.terminal import Terminal
+    from .._play import Sitting, Terminal
 
 _SEATS = {"0": 0, "first": 0, "attacker": 0, "1": 1, "second": 1, "defender": 1}
 
@@ -28,7 +26,7 @@ def seat_number(seat: str | None) -> int | None:
 
 
 def agent_or_default(spelling: str | None) -> str:
-    from st_agents._table.players import WITHOUT_TORCH, default_agent, has_torch
+    from .._play import WITHOUT_TORCH, default_agent, has_torch
 
     if spelling is None and not has_torch():
         print(WITHOUT_TORCH, file=sys.stderr)
@@ -72,11 +70,7 @@ def play(
 
     Example: schotten play --against ppo --rules st2 --seat defender
     """
-    from st_agents._table.players import default_agent, seated, warm_up
-    from st_agents._table.records import Contest, from_record
-    from st_agents._table.saves import Saves
-    from st_agents._table.sitting import Sitting
-    from st_agents._table.terminal import Terminal
+    from .._play import Contest, Saves, Sitting, Terminal, default_agent, from_record, own_agent, warm_up
 
     if web:
         require("web", "the table in a browser", "fastapi", "uvicorn")
@@ -111,9 +105,9 @@ def play(
     if sys.stderr.isatty():
         print("Getting ready. The very first start compiles the games, which takes longer.", file=sys.stderr)
     with output_kept_clean():
-        opponent = seated(opponents[0], contest.rules, secrets.randbits(32) if seed is None else seed)
+        opponent = own_agent(opponents[0], contest.rules, secrets.randbits(32) if seed is None else seed)
         if hints is not None:
-            seated(adviser, contest.rules)
+            own_agent(adviser, contest.rules)
         warm_up(opponents[0], contest.rules)
         sitting = Sitting(contest, person or 0, opponent)
     if web:
@@ -150,8 +144,7 @@ def _serve(
     port: int | None,
     as_json: bool,
 ) -> None:
-    from st_agents._table.lobby import Lobby
-    from st_agents._table.server import listen, serve
+    from .._play.web import Lobby, listen, serve
 
     listener, url = listen(host, port)
     with listener:

@@ -4,14 +4,13 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 
 from st_env import Game, Match, SchottenError
-from st_env._files import read_json, write_atomically
-from st_env._input import whole_number, word
+from st_env._support import read_json, whole_number, word, write_atomically
 
 from ._common import JsonOption, print_json
 from .play import seat_number
 
 if TYPE_CHECKING:
-    from st_agents._table.console import Console
+    from .._play import Console
 
 _STEP_KEYS = "Enter: next, b: back, a number: that move, q: quit"
 
@@ -44,9 +43,9 @@ def replay(
 
     Example: schotten replay games/st1-1.json --gif game.gif
     """
-    from st_agents._table.console import Console
-    from st_agents._table.records import from_record, games_of, numbered_game
     from st_env.render import standing
+
+    from .._play import Console, from_record, games_of, numbered_game
 
     if step and as_json:
         raise SchottenError("--step shows the table, so it does not go with --json")
@@ -70,7 +69,7 @@ def replay(
             steps += _steps(each, number, title, viewer, reveal)
     shown = steps if move is None else steps[: move + 1]
     if gif:
-        from st_agents._table.gif import gif as animate
+        from .._play import gif as animate
 
         pictures = [(each.position, f"{each.heading}. {' '.join(each.told)}") for each in shown]
         write_atomically(gif, animate(pictures, seconds))
@@ -100,7 +99,7 @@ def _summary(contest: Game | Match) -> dict[str, Any]:
 
 
 def _steps(game: Game, number: int, title: str, seat: int | None, reveal: bool) -> list[_Step]:
-    from st_agents._table.records import frames, safe_viewer, seen_by
+    from .._play import frames, safe_viewer, seen_by
 
     viewer = seat if reveal or seat is not None else safe_viewer(game)
     walked = frames(game, viewer)

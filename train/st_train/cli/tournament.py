@@ -3,9 +3,9 @@ from typing import Annotated
 
 import typer
 
-from .. import _tournament
-from .._evaluation import DEFAULT_GAMES
-from .._ratings import Rating
+from .._contests import DEFAULT_GAMES, PLOT_FILE, Tournament
+from .._contests import tournament as play_tournament
+from .._stats import Rating
 from ._common import JsonOption, RulesOption, SeedOption, SetOption, chosen_rules, printable
 from ._contest import SchedulerOption, WorkersOption, print_rows, report, seat_names
 
@@ -14,7 +14,7 @@ def _elo(rating: Rating) -> str:
     return f"{round(rating.elo)} +/- {rating.interval.high - rating.elo:<3.0f}"
 
 
-def _show(result: _tournament.Tournament, out: Path | None) -> None:
+def _show(result: Tournament, out: Path | None) -> None:
     names, zero = list(result.ratings), result.anchor or "the mean"
     print(printable(f"{result.rules}: {result.games:,} games. Elo with 95% intervals; {zero} is 0.\n"))
     rows = [["", "agent", "Elo", *(f"as {seat}" for seat in seat_names(result.rules) if result.seat_ratings)]]
@@ -30,7 +30,7 @@ def _show(result: _tournament.Tournament, out: Path | None) -> None:
         print("\nSignificant cycles:" if result.cycles else "\nNo significant cycles.")
     for ring in result.cycles:
         print(printable("  " + " beats ".join((*ring, ring[0]))))
-    if out and (out / _tournament.PLOT_FILE).exists():
+    if out and (out / PLOT_FILE).exists():
         print(printable(f"The results and their plot are in {out}."))
     elif out:
         print(printable(f"The results are in {out}. A plot needs matplotlib, from the 'train' extra."))
@@ -63,19 +63,15 @@ def tournament(
     Example: schotten tournament random greedy odds ppo my_bot.py:Bot --rules st2 --out ladder
     """
     chosen = chosen_rules(rules, changes)
-
-    def measure() -> _tournament.Tournament:
-        return _tournament.tournament(
-            agents,
-            chosen,
-            games,
-            seed,
-            search_games=search_games,
-            anchor=anchor,
-            out=out,
-            workers=workers,
-            scheduler=scheduler,
-            progress=True,
-        )
-
-    report(measure, lambda result: _show(result, out), as_json, out)
+    options = dict(search_games=search_games, anchor=anchor, out=out, workers=workers, scheduler=scheduler)
+    report(
+        play_tournament,
+        lambda result: _show(result, out),
+        as_json,
+        out,
+        agents,
+        chosen,
+        games,
+        seed,
+        **options,
+    )

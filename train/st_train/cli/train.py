@@ -45,10 +45,10 @@ def train(
 
     Example: schotten train --rules st2 --minutes 5 --out runs/a
     """
-    from st_env._files import read_json
+    from st_env._support import read_json
 
-    from .._config import read_settings
-    from .._training import train as run
+    from .._ppo import read_settings
+    from .._ppo import train as run
 
     flags = {
         "minutes": minutes,

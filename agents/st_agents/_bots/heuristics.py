@@ -1,0 +1,48 @@
+"""The built-in bots: random, greedy and odds."""
+
+import numpy as np
+
+from st_env import Rules
+
+from .._agent import Agent
+from .._kernels import Scores, blank_scores, greedy_scores, list_actions, uniform_actions
+from .._kernels.odds import odds_scores, tuned_for
+
+# Scores are multiplied by this, so that their softmax ranks moves with sensible shares.
+_SHARPNESS = 8
+
+
+class RandomBot(Agent):
+    """Every legal move is equally likely."""
+
+    def _score(self, views: np.ndarray, seeds: np.ndarray) -> Scores:
+        scored = blank_scores(views)
+        list_actions(views, scored.actions)
+        return scored
+
+    def _act(self, views: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        actions = np.empty(len(views), np.int64)
+        uniform_actions(views, self._noise(views, seeds), actions)
+        return actions
+
+
+class GreedyBot(Agent):
+    """Builds the best formation that it can on its own sides, and counts no cards."""
+
+    def _score(self, views: np.ndarray, seeds: np.ndarray) -> Scores:
+        actions, scores, _ = blank_scores(views)
+        greedy_scores(self._record, views, seeds, actions, scores)
+        return Scores(actions, scores * _SHARPNESS)
+
+
+class OddsBot(Agent):
+    """Counts the unseen cards and plays for the chance of winning each lane, weighted by its worth."""
+
+    def __init__(self, name: str, rules: Rules, seed: int = 0) -> None:
+        super().__init__(name, rules, seed)
+        self._tuned = tuned_for(rules.game).copy()
+
+    def _score(self, views: np.ndarray, seeds: np.ndarray) -> Scores:
+        actions, scores, _ = blank_scores(views)
+        odds_scores(self._record, self._tuned, views, seeds, actions, scores)
+        return Scores(actions, scores * _SHARPNESS)

@@ -1,0 +1,30 @@
+"""`ismcts`: the tree search that the literature would pick as a baseline."""
+
+import numpy as np
+
+from st_env import Rules
+
+from .._agent import Agent
+from .._kernels import Scores, blank_scores, list_actions, search_trees
+
+DEFAULT_SIMULATIONS = 1000
+
+
+class Ismcts(Agent):
+    """Plays its most visited move. It knows nothing but the rules and the greedy policy."""
+
+    _searches = True
+    # Exploration, the weight of the greedy bias, and widening.
+    _settings = (0.25, 0.03, 0.5)
+
+    def __init__(self, name: str, rules: Rules, seed: int, simulations: int | None) -> None:
+        super().__init__(name, rules, seed)
+        self._simulations = simulations or DEFAULT_SIMULATIONS
+
+    def _score(self, views: np.ndarray, seeds: np.ndarray) -> Scores:
+        actions, visits, _ = blank_scores(views)
+        wins = np.empty(len(views), np.float32)
+        list_actions(views, actions)
+        noise = self._noise(views, seeds)
+        search_trees(self._record, views, noise, self._simulations, self._settings, actions, visits, wins)
+        return Scores(actions, np.log(visits + 1e-6), wins)

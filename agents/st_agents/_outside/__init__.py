@@ -1,0 +1,4 @@
+"""Users' own code as agents."""
+
+from .bot import UserBot
+from .code import AgentError, Code

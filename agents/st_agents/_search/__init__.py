@@ -1,0 +1,3 @@
+"""Search at the table, for any network."""
+
+from .rollouts import Search

@@ -1,0 +1,92 @@
+"""What networks are shown. An encoding never changes once a network on it is released."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from st_env import Rules
+from st_env._rules import codebook
+
+from .._kernels import move_counts
+from .._kernels.encoding1 import write_features
+from .._kernels.odds import WIDTH, tuned_for
+
+_VIEW_STEP, _MOVE_STEP = 8, 128
+
+
+def _blank(rows: int, least: int, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """Matrix libraries build and keep code for each shape that they meet, so only a few shapes are used."""
+    step = max(least, 1 << max(rows.bit_length() - 4, 0))
+    array = np.empty((-(-rows // step) * step, *shape), dtype)
+    array[rows:] = 0
+    return array
+
+
+def _joined(arrays: Sequence[np.ndarray], rows: Sequence[np.ndarray], least: int) -> np.ndarray:
+    """The numbered rows of each array, one after another."""
+    out, at = _blank(sum(map(len, rows)), least, arrays[0].shape[1:], arrays[0].dtype), 0
+    for array, chosen in zip(arrays, rows, strict=True):
+        array.take(chosen, axis=0, out=out[at : at + len(chosen)], mode="clip")
+        at += len(chosen)
+    return out
+
+
+class Encoded(NamedTuple):
+    """B views with N legal moves in all. Only legal moves have rows, and rows of zeros may be appended."""
+
+    by_view: tuple[np.ndarray, ...]  # Each [B or more, ...]
+    by_move: tuple[np.ndarray, ...]  # Each [N or more, ...], view after view
+    counts: np.ndarray  # int64 [B]: the legal moves of each view
+    actions: np.ndarray  # int64 [N]
+
+    @property
+    def starts(self) -> np.ndarray:
+        """int64 [B]: the first move row of each view."""
+        return np.cumsum(self.counts) - self.counts
+
+    @property
+    def owners(self) -> np.ndarray:
+        """int64 [N]: the view of each move."""
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    def with_moves(self, rows: np.ndarray) -> Self:
+        """The same views with only these move rows, which must be in rising order."""
+        by_move = tuple(_joined([array], [rows], _MOVE_STEP) for array in self.by_move)
+        counts = np.bincount(self.owners[rows], minlength=len(self.counts))
+        return type(self)(self.by_view, by_move, counts, self.actions[rows])
+
+    def _rows(self, views: np.ndarray) -> np.ndarray:
+        counts = self.counts[views]
+        return np.repeat(self.starts[views] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+
+    @classmethod
+    def gather(cls, parts: Sequence[tuple[Self, np.ndarray]]) -> Self:
+        """The numbered views of each part, in one."""
+        views, rows = [views for _, views in parts], [part._rows(views) for part, views in parts]
+        by_view, by_move, _, actions = zip(*(part for part, _ in parts), strict=True)
+        return cls(
+            tuple(_joined(arrays, views, _VIEW_STEP) for arrays in zip(*by_view, strict=True)),
+            tuple(_joined(arrays, rows, _MOVE_STEP) for arrays in zip(*by_move, strict=True)),
+            np.concatenate([part.counts[views] for part, views in parts]),
+            np.concatenate([each[chosen] for each, chosen in zip(actions, rows, strict=True)]),
+        )
+
+
+def _odds_features(rules: Rules, views: np.ndarray) -> Encoded:
+    """By view a summary [WIDTH] and the lanes [L, WIDTH]; by move its features [WIDTH] and its lane or -1."""
+    counts = move_counts(views)
+    actions = np.empty(counts.sum(), np.int64)
+    summaries, lanes = (
+        _blank(len(views), _VIEW_STEP, (*each, WIDTH), np.int16) for each in ((), (rules.lanes,))
+    )
+    moves, homes = (
+        _blank(len(actions), _MOVE_STEP, *each) for each in (((WIDTH,), np.int16), ((), np.int64))
+    )
+    write_features(
+        codebook(rules).record, tuned_for(rules.game), views, summaries, lanes, moves, actions, homes
+    )
+    return Encoded((summaries, lanes), (moves, homes), counts, actions)
+
+
+ENCODINGS: dict[int, Callable[[Rules, np.ndarray], Encoded]] = {1: _odds_features}

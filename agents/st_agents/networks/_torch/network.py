@@ -1,0 +1,44 @@
+"""What the trainer, the checkpoints and the evaluators need of any network."""
+
+import functools
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from st_env._support import Model
+
+from .._encodings import Encoded
+
+
+@functools.cache
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware multiplies it natively; elsewhere it is slower than float32."""
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
+    native = (
+        device.type == "cpu"
+        and torch.backends.mkldnn.is_available()
+        and torch.cpu._is_avx512_bf16_supported()
+    )
+    return torch.bfloat16 if native else torch.float32
+
+
+class Network(nn.Module):
+    """`forward` takes what its `encoding` gives for B views with N legal moves. It returns float32 logits
+    [N], values [B] from -1 to 1 for the mover, and None or a forecast [B, L] of who takes each lane."""
+
+    kind: str
+    encoding: int
+    shape: Model  # All that is needed to make it again.
+
+    def matrices(self) -> list[Tensor]:
+        """The weights that Muon may train."""
+        return [
+            each.weight for each in self.modules() if isinstance(each, nn.Linear) and len(each.weight) > 1
+        ]
+
+    def infer(self, batch: Encoded) -> tuple[np.ndarray, np.ndarray]:
+        with torch.inference_mode():
+            logits, values, _ = self(batch)
+        return logits.cpu().numpy(), values.cpu().numpy()

@@ -1,0 +1,4 @@
+"""What PettingZoo and OpenSpiel need of a game. The modules beside this folder are their public faces."""
+
+from .aec import RENDER_MODES, GameEnv, MatchEnv, NotReset, metadata
+from .dealer import CHANCE, TERMINAL, Dealer, Node, dealer_for

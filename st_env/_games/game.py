@@ -1,0 +1,205 @@
+"""One game, with moves as text."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field
+
+from .._core import layout as L
+from .._core import loops
+from .._rules import Rules, RulesLike, codebook, rules_from_data
+from .._rules import rules as make_rules
+from .._support import Int, Model, checked, generators, whole_number
+from ..errors import IllegalMove, PositionError
+from .position import describe
+from .position_reader import Cards, back_of, card_numbers, check_format, read_position, write_deck
+from .refusals import refusal
+from .states import legal_actions, take, views_of
+
+RECORD_FORMAT = 1
+MAX_RECORD_MOVES = 5000
+_DECK_KEYS = ("deck", "tactic_deck")
+
+
+class Outcome(NamedTuple):
+    """How a game ended. `winner` is None in a draw."""
+
+    winner: int | None
+    reason: str
+
+
+class _Decks(Model):
+    deck: Cards | None = None
+    tactic_deck: Cards | None = None
+
+
+class _Record(_Decks):
+    format: Int = RECORD_FORMAT
+    rules: Any
+    position: Any = None
+    moves: Annotated[list[str], Field(max_length=MAX_RECORD_MOVES)]
+
+
+class Game:
+    """One game on the same core as `Batch`.
+
+    `seed` fixes the deal. `deck` and `tactic_deck` instead give whole decks, top first, before the deal.
+    """
+
+    rules: Rules
+    _states: np.ndarray  # STATE [1].
+    _origin: np.ndarray  # The same before the deal, or as loaded if `_composed`.
+    _composed: bool
+    _actions: list[int]
+
+    def __init__(
+        self,
+        rules: RulesLike = "st1",
+        seed: int | None = None,
+        *,
+        deck: Sequence[str] | None = None,
+        tactic_deck: Sequence[str] | None = None,
+    ) -> None:
+        decks = None
+        if deck is not None or tactic_deck is not None:
+            decks = checked(_Decks, {"deck": deck, "tactic_deck": tactic_deck}, PositionError, "decks")
+        self._deal(make_rules(rules), generators(seed, 1)[0], decks)
+
+    def _adopt(self, rules: Rules, states: np.ndarray, composed: bool) -> None:
+        self.rules, self._record = rules, codebook(rules).record
+        self._states, self._origin, self._composed = states, take(states), composed
+        self._actions = []
+
+    def _deal(self, rules: Rules, generator: int, decks: _Decks | None = None) -> None:
+        states = np.zeros(1, L.STATE)
+        states["rng"] = generator
+        loops.shuffle_decks(codebook(rules).record, states)
+        for kind, key in enumerate(_DECK_KEYS):
+            if decks is not None and getattr(decks, key) is not None:
+                write_deck(states[0], kind, _whole_deck(rules, kind, getattr(decks, key)))
+        self._adopt(rules, states, composed=False)
+        loops.start_games(self._record, states, True)
+
+    @classmethod
+    def _from_generator(cls, rules: Rules, generator: int) -> Self:
+        """The game that a record with this generator state is dealt."""
+        game = cls.__new__(cls)
+        game._deal(rules, generator)
+        return game
+
+    @classmethod
+    def _from_states(cls, rules: Rules, states: np.ndarray) -> Self:
+        game = cls.__new__(cls)
+        game._adopt(rules, states, composed=True)
+        return game
+
+    @classmethod
+    def from_position(cls, position: dict[str, Any]) -> Self:
+        """The game at any consistent position. An automatic claim that is due there is made at once."""
+        return cls._from_states(*read_position(position))
+
+    @classmethod
+    def from_view(cls, view: dict[str, Any], seed: int | None = None) -> Self:
+        """A game that agrees with a view, with the hidden cards dealt at random."""
+        return cls._from_states(*read_position(view, generators(seed, 1)))
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        """The game after all the moves of a record, each of which is checked."""
+        check_format(record, "record", RECORD_FORMAT)
+        data = checked(_Record, record, PositionError, "record")
+        rules = rules_from_data(data.rules)
+        if (data.position is None) == (data.deck is None):
+            raise PositionError("record: it must start from either a 'deck' or a 'position'")
+        if data.position is not None and data.tactic_deck is not None:
+            raise PositionError("record: a 'tactic_deck' goes with a 'deck', not with a 'position'")
+        if data.position is None:
+            game = cls(rules, 0, deck=data.deck, tactic_deck=data.tactic_deck or [])
+        else:
+            game = cls.from_position(data.position)
+            if game.rules != rules:
+                raise PositionError(
+                    f"record: its rules are {rules}, but those of its position are {game.rules}"
+                )
+        for number, move in enumerate(data.moves, 1):
+            try:
+                game.play(move)
+            except IllegalMove as error:
+                raise IllegalMove(f"record: move {number}: {error}") from None
+        return game
+
+    @property
+    def player(self) -> int:
+        """The player to move; once the game is over, the one whose turn it was."""
+        return int(self._states["player"][0])
+
+    @property
+    def outcome(self) -> Outcome | None:
+        state = self._states[0]
+        if state["phase"] != L.OVER:
+            return None
+        return Outcome(
+            None if state["winner"] == L.NONE else int(state["winner"]), L.REASON_NAMES[state["reason"]]
+        )
+
+    def legal_moves(self) -> list[str]:
+        texts = codebook(self.rules).texts
+        return [texts[action] for action in legal_actions(self._states[0])]
+
+    def play(self, move: str) -> None:
+        """Make a move, or raise `IllegalMove` and change nothing."""
+        self._step(self.rules.action(move))
+
+    def _step(self, action: int) -> int:
+        """Play an action number in range. Returns the next player, or 2 if the game is over."""
+        result = loops.try_move(self._record, self._states, action)
+        if result == L.NONE:
+            raise IllegalMove(refusal(self.rules, self._states[0], action))
+        self._actions.append(action)
+        return result
+
+    def position(self) -> dict[str, Any]:
+        """Everything about the game, as plain JSON data."""
+        return describe(self.rules, self._states[0])
+
+    def view(self, player: int) -> dict[str, Any]:
+        """The position with every card that `player` may not know replaced by None."""
+        viewer = whole_number(player, "a player", 0, 1)
+        return describe(self.rules, views_of(self.rules, self._states, viewer=viewer)[0])
+
+    def record(self) -> dict[str, Any]:
+        """The rules, the deal (or the position that the game was loaded from) and the moves."""
+        start = describe(self.rules, self._origin[0])
+        book = codebook(self.rules)
+        origin = (
+            {"position": start} if self._composed else {key: start[key] for key in _DECK_KEYS if key in start}
+        )
+        moves = [book.texts[action] for action in self._actions]
+        return {"format": RECORD_FORMAT, "rules": self.rules.to_dict(), **origin, "moves": moves}
+
+    def copy(self) -> Self:
+        """A game that plays on independently from here."""
+        twin = type(self).__new__(type(self))
+        twin.__dict__.update(self.__dict__, _states=take(self._states), _actions=self._actions.copy())
+        return twin
+
+    __copy__ = copy
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _record=codebook(state["rules"]).record)  # Its layout is not stored.
+
+    def __repr__(self) -> str:
+        status = self.outcome or f"player {self.player} to move"
+        return f"<Game of {self.rules} after {len(self._actions)} moves: {status}>"
+
+
+def _whole_deck(rules: Rules, kind: int, names: list[str]) -> list[int]:
+    key, book = _DECK_KEYS[kind], codebook(rules)
+    cards = card_numbers(rules, names, key)
+    wanted = Counter(card for card in book.names if back_of(rules, card) == kind)
+    for fault, wrong in (("has too many of", Counter(cards) - wanted), ("lacks", wanted - Counter(cards))):
+        if wrong:
+            raise PositionError(f"{key} {fault}: {', '.join(book.names[card] for card in wrong)}")
+    return cards

@@ -1,0 +1,7 @@
+"""Rules as data: presets, options, the tactic cards, notation and the layout of an observation."""
+
+from .notation import COLOUR_LETTERS, spell_card
+from .numbering import pack, unpack
+from .observation import upper_bounds
+from .ruleset import PRESETS, Rules, RulesLike, codebook, rules, rules_from_data
+from .tactics import MODES, TACTICS, tactic_cards

@@ -1,0 +1,31 @@
+"""What every package needs and no game decides: files, checks of input, seeds and missing extras."""
+
+from .checks import (
+    Bool,
+    Float,
+    Int,
+    M,
+    Model,
+    Word,
+    brief,
+    checked,
+    is_format,
+    nearest,
+    one_of,
+    tidy_keys,
+    whole_number,
+    word,
+)
+from .extras import require
+from .files import (
+    MAX_BYTES,
+    decode,
+    parse_json,
+    parse_toml,
+    read_json,
+    read_text,
+    read_toml,
+    write_atomically,
+)
+from .old_names import moved
+from .seeds import generators

@@ -1,0 +1,182 @@
+import copy
+import itertools
+import math
+import pickle
+import random
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pyspiel
+import pytest
+
+import st_agents
+import st_env
+from st_env import Game, IllegalMove, SchottenError, openspiel
+
+CONFIGS = Path(__file__).parents[3] / "configs"
+SMALL = {"colours": 2, "max_value": 4, "hand_size": 2}
+
+
+def playout(game, seed):
+    """One state, yielded at each point of a random game."""
+    rng, state = random.Random(seed), game.new_initial_state()
+    while not state.is_terminal():
+        yield state
+        if state.is_chance_node():
+            state.apply_action(rng.choices(*zip(*state.chance_outcomes(), strict=True))[0])
+        else:
+            state.apply_action(rng.choice(state.legal_actions()))
+    yield state
+
+
+def after(game, history):
+    state = game.new_initial_state()
+    for text in history.split(", "):
+        state.apply_action(state.string_to_action(text))
+    return state
+
+
+def memories(state):
+    return [state.information_state_string(player) for player in range(2)]
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [*st_env.PRESETS, CONFIGS / "tiny-st1.toml", CONFIGS / "tiny-st2.toml"],
+    ids=lambda x: Path(x).stem,
+)
+def test_openspiels_random_simulation(rules):
+    game = pyspiel.load_game("python_schotten_totten", {"rules": str(rules)})
+    pyspiel.random_sim_test(game, num_sims=3, serialize=True, verbose=False)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        *st_env.PRESETS,
+        {"preset": "st2-tactics", "claims": "manual", "blocked_defender": "discard"},
+        {"preset": "st1", **SMALL, "tactics": ["recruit", "scout", "fog"]},
+        {"preset": "st1-2004", **SMALL, "tactics": ["recruit", "scout", "desert"]},
+    ],
+    ids=str,
+)
+def test_it_is_the_same_game_as_ours(rules):
+    game = openspiel.load(rules)
+    for seed in range(3 if game.rules.colours > 2 else 30):
+        points = [state.clone() for state in playout(game, seed) if not state.is_chance_node()]
+        history = points[-1].full_history()
+        named = [game.rules.cards[each.action] for each in history if each.player < 0]
+        cards = named + [card for card in game.rules.cards if card not in named]
+        apart = () if game.rules.shared_deck else game.rules.tactics
+        ours = Game(
+            game.rules,
+            deck=[card for card in cards if card not in apart],
+            tactic_deck=[card for card in cards if card in apart],
+        )
+        moves = [each.action for each in history if each.player >= 0]
+        assert len(moves) <= game.max_game_length()
+        for state, action in itertools.zip_longest(points, moves):
+            assert [state.view(0), state.view(1)] == [ours.view(0), ours.view(1)]
+            assert [game.rules.move(each) for each in state.legal_actions()] == ours.legal_moves()
+            if action is not None:
+                ours.play(game.rules.move(action))
+        assert state.returns() == {0: [1, -1], 1: [-1, 1], None: [0, 0]}[ours.outcome.winner]
+        assert np.array_equal(state.observation_tensor(1), st_agents.observe(ours.view(1))["observation"])
+
+
+def test_each_deal_has_one_history_and_all_are_equally_likely():
+    def deals(state, chance):
+        if not state.is_chance_node():
+            yield tuple(memories(state)), chance
+        for outcome, share in state.chance_outcomes():
+            yield from deals(state.child(outcome), chance * share)
+
+    found = list(deals(openspiel.load("st1", **SMALL | {"hand_size": 3}).new_initial_state(), 1))
+    count = math.comb(8, 3) * math.comb(5, 3)
+    assert len(found) == len(dict(found)) == count
+    assert [chance for _, chance in found] == pytest.approx([1 / count] * count)
+
+
+def test_a_draw_is_any_unseen_card_and_only_the_drawer_learns_it():
+    state = after(openspiel.load("st1", **SMALL), "deal R1, deal G2, deal R3, deal R4, G2@5")
+    assert {state.action_to_string(a): p for a, p in state.chance_outcomes()} == {
+        f"deal {card}": 0.25 for card in ("R2", "G1", "G3", "G4")
+    }
+    state.apply_action(state.string_to_action("deal G4"))
+    assert memories(state) == ["player 0 +R1 +G2 0:G2@5 +G4", "player 1 +R3 +R4 0:G2@5"]
+
+
+def test_cards_put_back_are_secret_and_come_again_without_chance():
+    game = openspiel.load("st1", **SMALL | {"max_value": 5}, tactics=["recruit"])
+    opening = (
+        "deal R1, deal R2, deal G1, deal G2, R1@1, draw tactic, G1@1, deal G3, recruit, deal R3, deal R4"
+    )
+    one, other = (after(game, f"{opening}, deal R5, pick {card}, pick R4") for card in ("R3", "R5"))
+    assert memories(one)[0] != memories(other)[0] and memories(one)[1] == memories(other)[1]
+    assert one.view(0)["deck"] == [None, None, "R3", "R4"]
+    state = after(game, f"{one}, G2@1, deal G5, R2@1, G3@2")
+    assert state.current_player() == 0
+    assert memories(state)[0].endswith("0:R2@1 +G4 1:G3@2 !R3") and memories(state)[1].endswith("1:G3@2 +R3")
+
+
+def test_a_scouted_hand_is_remembered():
+    game = openspiel.load("st1", **SMALL, tactics=["scout"])
+    state = after(
+        game, "deal R1, deal R2, deal G1, deal G2, R1@1, draw tactic, G1@1, deal G3, scout, deal R3"
+    )
+    assert memories(state)[0].endswith("0:scout +R3 !G2 !G3") and memories(state)[1].endswith("0:scout")
+
+
+@pytest.mark.parametrize("preset", ["st1", "st1-2004"])
+def test_an_information_state_fixes_the_view_and_only_grows(preset):
+    game = openspiel.load(preset, colours=2, max_value=3, hand_size=1, lanes=1, stones_to_win=1,
+                          adjacent_to_win=1, tactics=["recruit", "scout"])  # fmt: skip
+    views, histories = {}, Counter()
+    for seed in range(150):
+        earlier = ["", ""]
+        for state in playout(game, seed):
+            now = memories(state)
+            assert all(new.startswith(old) for old, new in zip(earlier, now, strict=True))
+            earlier = now
+            for player in () if state.is_chance_node() else range(2):
+                seen = state.observation_tensor(player), state.legal_actions(player)
+                assert views.setdefault(now[player], seen) == seen
+                histories[now[player]] += 1
+    assert sum(count > 1 for count in histories.values()) > 100
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_games_and_states_survive_copying_with_their_rules(clone):
+    game = openspiel.load("st2", cauldrons=1, wall=["2 any/2 low", "3 high/2 run"], damaged_to_win=2)
+    assert clone(game).rules == pyspiel.load_game(str(game)).rules == game.rules
+    state = next(itertools.islice(playout(game, 0), 15, None))
+    twin, action = clone(state), state.legal_actions()[0]
+    twin.apply_action(action)
+    assert str(twin) == str(state.child(action)) != str(state)
+    assert memories(twin) == memories(state.child(action))
+
+
+def test_an_illegal_action_or_outcome_changes_nothing():
+    game = openspiel.load("st1", **SMALL)
+    for history, action, words in [
+        ("deal R3", 0, "chance cannot"),
+        ("deal R1, deal R2, deal G1, deal G2", game.rules.action("G1@1"), "not in your hand"),
+        ("deal R1, deal R2, deal G1, deal G2", 10**6, "an action must be"),
+    ]:
+        state = after(game, history)
+        with pytest.raises(IllegalMove, match=words):
+            state.apply_action(action)
+        assert str(state) == history
+
+
+@pytest.mark.parametrize("rules", ["st3", "%7Bnonsense", "missing.toml"])
+def test_bad_rules(rules):
+    with pytest.raises(SchottenError):
+        pyspiel.load_game("python_schotten_totten", {"rules": rules})
+
+
+def test_observers_that_it_does_not_have_are_refused():
+    public = pyspiel.IIGObservationType(perfect_recall=False, private_info=pyspiel.PrivateInfoType.NONE)
+    with pytest.raises(SchottenError, match="one player's cards"):
+        openspiel.load().make_py_observer(public)

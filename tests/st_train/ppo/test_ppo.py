@@ -1,0 +1,228 @@
+import copy
+import functools
+
+import numpy as np
+import pytest
+import torch
+
+import st_agents
+import st_env
+from st_agents._kernels import choice
+from st_agents._kernels.choice import softmax_rows
+from st_agents.networks._encodings import ENCODINGS, Encoded
+from st_agents.networks._policy import NetworkEvaluator, Policy
+from st_agents.networks._torch.odds import OddsNetwork, OddsShape
+from st_env._games.states import views_of
+from st_train._arena import EVALUATION, scores_by_seat
+from st_train._jobs.processor import one_thread
+from st_train._ppo.config import TrainConfig
+from st_train._ppo.learner import Learner, keep_chances, schedule
+from st_train._ppo.loss import Targets, log_softmax, ppo_loss
+from st_train._ppo.muon import Muon
+from st_train._ppo.rollout import Decisions, Rollout, collect, lambda_returns
+from st_train._ppo.team import Team
+
+LARGEST = st_env.rules(
+    "st2-tactics", wall=["4 any/4 any"] * 12, hand_size=12, claims="manual", blocked_defender="discard"
+)
+
+
+@pytest.fixture(autouse=True)
+def _one_thread():
+    with one_thread():
+        yield
+
+
+def learner(**settings):
+    config = TrainConfig(**{"games": 8, "minibatch": 128} | settings)
+    opponent = config.opponent and st_agents.load(config.opponent, config.rules)
+    return Learner(
+        config, OddsNetwork(OddsShape(lane=16, trunk=16, move=16)), Team(torch.device("cpu")), opponent
+    )
+
+
+def same_weights(a, b):
+    return all(torch.equal(x, y) for x, y in zip(a.parameters(), b.parameters(), strict=True))
+
+
+def test_returns_follow_each_seats_own_decisions():
+    """Game 0: player 0 moves twice running, then player 1, then player 0 wins. Game 1 ends early."""
+
+    def step(games, players, values):
+        return Decisions(None, np.array(games), np.array(players), None, None, np.array(values))
+
+    steps = [
+        step([0, 1], [0, 0], [0.1, 0.3]),
+        step([0, 1], [0, 1], [0.2, 0.5]),
+        step([0], [1], [-0.4]),
+        step([0], [0], [0.6]),
+    ]
+    rollout = Rollout(steps, np.array([[1.0, -1.0], [-1.0, 1.0]]), None)
+    # Backwards for player 0 of game 0: 1; (1 + 0.6) / 2 = 0.8; (0.8 + 0.2) / 2 = 0.5.
+    assert lambda_returns(rollout, 0.5) == pytest.approx([0.5, -1, 0.8, 1, -1, 1])
+    assert lambda_returns(rollout, 1) == pytest.approx([1, -1, 1, 1, -1, 1])
+
+
+@pytest.mark.parametrize("prune", [0, 0.02, 1])
+@pytest.mark.parametrize("preset", ["st1", "st2-tactics"])
+def test_the_ratio_is_one_before_the_first_gradient_step(preset, prune):
+    each, rng = learner(rules=preset), np.random.default_rng(0)
+    each.update()
+    batch, targets, _ = each._select(
+        collect(each.config.rules, each.network, rng, None, np.zeros(8, int), prune), rng
+    )
+    _, figures = ppo_loss(each.network, batch, targets, each.config, 0.01)
+    assert figures["policy/kl"] == pytest.approx(0, abs=1e-5)
+    assert figures["policy/clip_fraction"] == 0
+
+
+def test_pruning_changes_no_game_and_keeps_the_move_played_and_the_likely_ones():
+    rules, network = st_env.rules("st2-tactics"), learner().network
+    whole, pruned = (
+        collect(rules, network, np.random.default_rng(0), None, np.zeros(8, int), prune)
+        for prune in (0, 0.05)
+    )
+    unlikely_played = 0
+    for before, after in zip(whole.steps, pruned.steps, strict=True):
+        played = before.batch.starts + before.chosen
+        kept = softmax_rows(before.batch.counts, network.infer(before.batch)[0]) >= 0.05
+        unlikely_played += (~kept[played]).sum()
+        kept[played] = True
+        np.testing.assert_array_equal(after.batch.actions, before.batch.actions[kept])
+        np.testing.assert_array_equal(
+            after.batch.by_move[0][: kept.sum()], before.batch.by_move[0][: len(kept)][kept]
+        )
+        np.testing.assert_array_equal(
+            after.batch.actions[after.batch.starts + after.chosen], before.batch.actions[played]
+        )
+    assert unlikely_played
+
+
+def test_the_rate_cools_over_the_last_two_fifths_and_never_reaches_zero():
+    plain, cooled = TrainConfig(), TrainConfig(cool_until=1000)
+    shares = [
+        schedule(cooled, 9, steps)[0] / schedule(plain, 9, steps)[0] for steps in (0, 600, 800, 1000, 5000)
+    ]
+    assert shares == pytest.approx([1, 1, 0.5, 0.02, 0.02])
+
+
+@pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
+def test_our_muon_takes_the_steps_of_torchs(shape):
+    generator = torch.Generator().manual_seed(0)
+    start = torch.randn(shape, generator=generator)
+    ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
+    optimisers = [Muon([ours])]
+    optimisers.append(torch.optim.Muon([theirs], **optimisers[0].defaults))
+    for _ in range(3):
+        ours.grad = torch.randn(shape, generator=generator)
+        theirs.grad = ours.grad.clone()
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = 0.5
+            optimiser.step()
+    assert (ours - theirs).norm() < 0.03 * (theirs - start).norm()  # torch's rounds to bfloat16.
+
+
+def test_only_the_learners_own_moves_are_collected():
+    rules, seats = st_env.rules("st2"), np.array([0, 1, 1, 0])
+    rollout = collect(
+        rules, learner().network, np.random.default_rng(0), st_agents.load("random", rules), seats
+    )
+    for step in rollout.steps:
+        np.testing.assert_array_equal(step.players, seats[step.games])
+    np.testing.assert_array_equal(rollout.rewards[np.arange(4), seats], 1)
+
+
+def test_pool_members_are_frozen_copies_and_few():
+    each = learner(pool_share=0.5, pool_size=2, games=2)
+    each.update()
+    member = each.pool[0]
+    before = copy.deepcopy(member)
+    against_pool = ["self_play/first_player_score" not in each.update() for _ in range(12)]
+    assert sum(against_pool) == 6
+    assert same_weights(member, before)
+    assert not same_weights(member, each.average)
+    assert len(each.pool) == 2
+
+
+def test_extreme_logits_stay_finite_and_impossible_moves_are_never_drawn():
+    counts = np.array([1, 3, 2])
+    logits = torch.tensor([5e4, -1e30, 1e30, -1e30, -1e4, -1e4], requires_grad=True)
+    log_probabilities = log_softmax(logits, torch.tensor([0, 1, 1, 1, 2, 2]), 3)
+    (log_probabilities.exp() * log_probabilities).sum().backward()
+    assert logits.grad.isfinite().all()
+    probabilities, rows = softmax_rows(counts, logits.detach().numpy()), np.empty(3, np.int64)
+    assert probabilities == pytest.approx(log_probabilities.exp().tolist())
+    for uniform, expected in ((0, [0, 2, 4]), (1 - 1e-16, [0, 2, 5])):
+        choice.sample_rows(counts, probabilities, np.full(3, float(uniform)), rows)
+        assert rows.tolist() == expected
+
+
+def test_a_minibatch_of_one_forced_move_gives_finite_gradients():
+    each, rules = learner(), st_env.rules("st1", lanes=1, stones_to_win=1, adjacent_to_win=1, hand_size=1)
+    batch = ENCODINGS[1](rules, views_of(rules, st_env.Game(rules, seed=0)._states))
+    one = np.ones(1, np.float32)
+    loss, _ = ppo_loss(
+        each.network, batch, Targets(np.zeros(1, int), one, one, one, one[:, None], one), each.config, 0.01
+    )
+    loss.backward()
+    assert batch.counts.tolist() == [1]
+    assert all(weight.grad.isfinite().all() for weight in each.network.parameters())
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"rules": LARGEST, "games": 2},
+        {"rules": "st1-2004", "games": 1, "minibatch": 1, "keep": 0.05},
+        {"rules": "st2", "games": 1, "keep": 1e-9},
+        {"rules": "st2", "opponent": "greedy", "seat": 1, "muon": False},
+    ],
+    ids=["largest", "minibatch of one", "no samples", "one seat"],
+)
+def test_odd_sizes_train_without_nan(settings):
+    each = learner(**settings | {"rules": st_env.rules(settings["rules"]).to_dict()})
+    for _ in range(2):
+        assert np.isfinite(list(each.update().values())).all()
+    assert each.steps > 0
+    assert all(weight.isfinite().all() for weight in each.network.parameters())
+
+
+def test_gathered_features_equal_those_encoded_directly():
+    batch = st_env.Batch("st2-tactics", 12, seed=0)
+    for _ in range(30):
+        batch.step(batch.random_actions())
+    encode, chosen = functools.partial(ENCODINGS[1], batch.rules), np.array([7, 2, 11, 0])
+    whole = encode(views_of(batch.rules, batch._states))
+    gathered = Encoded.gather([(whole, chosen[:3]), (whole, chosen[3:])])
+    np.testing.assert_equal(gathered, encode(views_of(batch.rules, batch._states, chosen)))
+
+
+def test_every_sample_can_be_kept_and_large_advantages_more_often():
+    chances = keep_chances(np.array([0, 0.5, -1, 2]), 0.4)
+    assert (np.diff(chances) > 0).all()
+    assert chances[0] > 0
+    assert chances.mean() == pytest.approx(0.4)
+
+
+@pytest.mark.parametrize("preset", ["st1", "st2"])
+def test_self_play_learns_to_beat_random_in_both_seats(preset):
+    """The odds model's score is turned against the network at first, so that only learning can pass."""
+    each = learner(rules=preset, games=32, learning_rate=0.02)
+    for network in (each.network, each.average):
+        network.trust.data.fill_(-0.1)
+
+    def scores():
+        rules = each.config.rules
+        return scores_by_seat(
+            rules,
+            Policy("", rules, 0, NetworkEvaluator(rules, each.average)),
+            st_agents.load("random", rules),
+            100,
+            0,
+            EVALUATION,
+        )
+
+    assert scores().mean() < 0.5
+    for _ in range(25):
+        each.update()
+    assert scores().mean(1).min() > 0.85

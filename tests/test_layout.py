@@ -1,0 +1,42 @@
+"""What import-linter's layers do not say: folders are entered by their doors, and imports make no circle."""
+
+import graphlib
+import importlib.util
+from pathlib import Path
+
+import grimp
+import pytest
+
+PACKAGES = ("st_env", "st_agents", "st_train")
+ROOTS = {name: Path(importlib.util.find_spec(name).origin).parent for name in PACKAGES}
+
+
+@pytest.fixture(scope="module")
+def imports():
+    graph = grimp.build_graph(*PACKAGES, cache_dir=None)
+    return {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+
+
+def is_private_file(module):
+    package, *rest = module.split(".")
+    return "._" in module and not ROOTS[package].joinpath(*rest).is_dir()
+
+
+def test_only_its_own_folder_imports_a_private_file(imports):
+    intruders = [
+        (importer, module)
+        for importer, imported in imports.items()
+        for module in filter(is_private_file, imported)
+        if not f"{importer}.".startswith((folder := module.rpartition(".")[0]) + ".")
+        and folder != "st_env._core"
+    ]
+    assert intruders == []
+
+
+def test_imports_make_no_circle(imports):
+    assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(imports)
+
+
+def test_no_folder_has_more_than_six_loose_private_files():
+    folders = [path.parent for root in ROOTS.values() for path in root.rglob("__init__.py")]
+    assert [folder for folder in folders if len(list(folder.glob("_[!_]*.py"))) > 6] == []

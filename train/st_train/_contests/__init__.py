@@ -1,0 +1,6 @@
+"""Agents measured against each other: evaluations, tournaments and best responses."""
+
+from .best_response import Exploit, exploit
+from .common import Interrupted, Unfinished, write_new
+from .evaluation import DEFAULT_GAMES, Evaluation, evaluate
+from .round_robin import PLOT_FILE, Tournament, tournament

@@ -1,0 +1,139 @@
+"""How much a network that is trained against one agent can take from it."""
+
+import dataclasses
+import os
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+import st_env
+from st_env import Rules
+from st_env._rules import RulesLike
+from st_env._support import require, tidy_keys, whole_number
+
+from .._arena import EVALUATION
+from .._jobs import entered
+from .._ppo import FINE_TUNING, ConfigError, TrainJob, read_settings, starting_network, train_network
+from .._stats import Interval, Pairs, difference_interval
+from .common import RESULTS_FORMAT, contest, plain, prepared_folder, runner_for, write_new
+from .duels import Lineup, chunks, deals_for, guess_seconds
+from .evaluation import DEFAULT_GAMES
+
+DEFAULT_MINUTES = 5
+RESULTS_FILE = "exploit.json"
+_STREAM = (EVALUATION, 4)
+_SEATINGS = ((1, 0), (0, 2), (0, 0))  # Agent 0 is the target, and 1 and 2 exploit it as player 0 and 1.
+_DIFFERENCES = np.linspace(-1, 1, 5)
+_FIXED = ("rules", "seed", "opponent", "seat", "init", "workers", "minutes", "steps")
+
+
+@dataclasses.dataclass(frozen=True)
+class Exploit:
+    """Each pair of values is for the exploiter as player 0 and as player 1. Intervals are 95%.
+
+    `baseline_by_seat` is what the agent itself scores in that seat against itself, on the same deals,
+    and `gain_by_seat` is how much more the exploiter scores. `games` counts the exploiters' games.
+    """
+
+    agent: str
+    rules: Rules
+    seed: int
+    init: str | None
+    steps: tuple[int, ...]
+    seconds: tuple[float, ...]
+    games: int
+    score_by_seat: tuple[float, ...]
+    interval_by_seat: tuple[Interval, ...]
+    baseline_by_seat: tuple[float, ...]
+    baseline_interval_by_seat: tuple[Interval, ...]
+    gain_by_seat: tuple[float, ...]
+    gain_interval_by_seat: tuple[Interval, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """As plain JSON data."""
+        return {"format": RESULTS_FORMAT, **plain(self)}
+
+
+def exploit(
+    agent: Any,
+    rules: RulesLike = "st1",
+    games: int = DEFAULT_GAMES,
+    seed: int = 0,
+    *,
+    minutes: float | None = None,
+    steps: int | None = None,
+    init: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> Exploit:
+    """Train a best response to `agent` in each seat, and play `games` in all with them on fresh deals.
+
+    Each seat trains on one core for `minutes` (5 by default) or `steps`, from scratch or from the network
+    `init`, with any other `settings` of a training config. `out` is a folder for what comes of it.
+    """
+    rules, deals = st_env.rules(rules), deals_for(games)
+    seed = whole_number(seed, "a seed", 0, (1 << 62) - 1)
+    for key in set(_FIXED) & set(tidy_keys(settings or {})):
+        raise ConfigError(f"an exploiter's {key} is not among its training settings")
+    if minutes is None and steps is None:
+        minutes = DEFAULT_MINUTES
+    config = read_settings({**(settings or {}), "minutes": minutes, "steps": steps})
+    if init is not None:
+        config = FINE_TUNING | config
+    require("train", "training", "torch", "tensorboard", "filelock")
+    target, first = entered(agent, rules), None if init is None else starting_network(init, rules)
+    if target.is_bound:
+        raise ConfigError(f"{target.name} cannot be pickled for training: name it as file.py:Class")
+    lessons = [
+        TrainJob(rules, config | {"seat": seat, "seed": 2 * seed + seat}, first, target, f"exploiter {seat}")
+        for seat in range(2)
+    ]
+    scores, baseline, gains = Pairs(), Pairs(), np.zeros((2, len(_DIFFERENCES)), np.int64)
+
+    def results() -> Exploit:
+        seats = range(2)
+        return Exploit(
+            agent=target.name,
+            rules=rules,
+            seed=seed,
+            init=first.name if first else None,
+            steps=tuple(each.steps for each in trained),
+            seconds=tuple(each.seconds for each in trained),
+            games=2 * len(scores),
+            score_by_seat=tuple(map(scores.score, seats)),
+            interval_by_seat=tuple(map(scores.interval, seats)),
+            baseline_by_seat=tuple(map(baseline.score, seats)),
+            baseline_interval_by_seat=tuple(map(baseline.interval, seats)),
+            gain_by_seat=tuple(float(_DIFFERENCES @ each) / len(scores) for each in gains),
+            gain_interval_by_seat=tuple(difference_interval(_DIFFERENCES, each) for each in gains),
+        )
+
+    with runner_for([target], workers, scheduler) as runner:
+        folder = prepared_folder(out, RESULTS_FILE, "seat[01].pt")
+        if progress:
+            budget = f"{steps:,} steps" if minutes is None else f"{minutes:g} minutes"
+            print(f"Training a best response in each seat, for {budget} each.", file=sys.stderr)
+        trained = []
+        for seat, network in runner.map(train_network, lessons, ordered=True):
+            trained.append(network)
+            if folder:
+                write_new(folder / f"seat{seat}.pt", network.agent.weights)
+        lineup = Lineup(rules, [target, *(each.agent for each in trained)], seed)
+        jobs, seconds = chunks(lineup, _SEATINGS, _STREAM, deals), guess_seconds(lineup, _SEATINGS, deals)
+        with contest(
+            runner, lineup, lambda: results() if scores else None, 2 * deals, progress
+        ) as played_out:
+            for played in played_out(jobs, seconds):
+                if played.failure:
+                    break
+                own = np.stack([played.scores[2], 1 - played.scores[2]])
+                scores, baseline = scores + Pairs.of(played.by_seat), baseline + Pairs.of(own)
+                gains += ((played.by_seat - own)[..., None] == _DIFFERENCES).sum(axis=1)
+    if folder:
+        write_new(folder / RESULTS_FILE, results().to_dict() | {"finished": True})
+    return results()

@@ -1,0 +1,157 @@
+"""Many deals between the same agents, cut into jobs.
+
+A deal and its seeds depend only on its number, and the cuts only on who plays. So results are the
+same wherever the jobs run.
+"""
+
+import itertools
+import traceback
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from st_agents import Agent, AgentError
+from st_agents._load import Spec
+from st_env import Rules
+from st_env._core import layout as L
+from st_env._games import MATCH_FORMAT, is_replayed, match_winner, seat_of
+from st_env._support import generators, whole_number
+
+from .._arena import play
+from .._jobs import seated
+
+MAX_GAMES = 10**9
+# Deals in a job. Compiled agents need large batches, and slow ones short jobs.
+BATCHED_DEALS, USERS_DEALS, SEARCH_DEALS = 512, 32, 4
+
+Record = dict[str, Any]
+
+
+class Lineup(NamedTuple):
+    """What all the jobs share. With `rounds`, every game is a whole match."""
+
+    rules: Rules
+    agents: Sequence[Spec]
+    seed: int
+    rounds: int | None = None
+    with_records: bool = False
+
+
+class Chunk(NamedTuple):
+    """Deals `start` to `start + size` of a stream, each played by every seating: two agents' numbers."""
+
+    seatings: tuple[tuple[int, int], ...]
+    stream: tuple[int, ...]
+    start: int
+    size: int
+
+
+class Failure(NamedTuple):
+    """What a user's bot did wrong, and the record of that game up to the move that it failed to make."""
+
+    message: str
+    record: Record | None
+
+
+class Played(NamedTuple):
+    """A chunk's results; after a failure it has none."""
+
+    chunk: Chunk
+    scores: np.ndarray  # float64 [seatings, size], of whoever starts as player 0.
+    records: list[list[Record]]  # [seatings][size], if they were asked for.
+    failure: Failure | None = None
+
+    @property
+    def by_seat(self) -> np.ndarray:
+        """float64 [2, size]: the scores of player 0 of the first seating and player 1 of the second."""
+        return np.stack([self.scores[0], 1 - self.scores[1]])
+
+
+def deals_for(games: int, name: str = "games") -> int:
+    """Each deal is played twice, so an odd number of games is rounded up."""
+    return (whole_number(games, name, 1, MAX_GAMES) + 1) // 2
+
+
+def chunks(
+    lineup: Lineup, seatings: tuple[tuple[int, int], ...], stream: tuple[int, ...], deals: int
+) -> Iterator[Chunk]:
+    agents = [lineup.agents[number] for seating in seatings for number in seating]
+    size = largest = BATCHED_DEALS
+    if any(agent.searches for agent in agents):
+        size = largest = SEARCH_DEALS
+    elif any(agent.kind == "user" for agent in agents):
+        size, largest = 1, USERS_DEALS  # A failure costs its whole chunk, so the first ones are small.
+    start = 0
+    while start < deals:
+        yield Chunk(seatings, stream, start, min(size, deals - start))
+        start, size = start + size, min(2 * size, largest)
+
+
+def guess_seconds(lineup: Lineup, seatings: tuple[tuple[int, int], ...], deals: int) -> float:
+    each = sum(lineup.agents[number].game_seconds for seating in seatings for number in seating)
+    return each * deals * (lineup.rounds or 1)
+
+
+def _draw(lineup: Lineup, chunk: Chunk, seating: int, game: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """The deals, and the agents' seeds, for one game of each of a chunk's matches."""
+    later, ways = (game,) if game else (), len(chunk.seatings)
+    # The same seating twice would only repeat its games, so the second gets other deals.
+    kind = 2 if chunk.seatings[seating] in chunk.seatings[:seating] else 0
+    deals = generators(lineup.seed, chunk.size, *chunk.stream, kind, *later, start=chunk.start)
+    seeds = generators(lineup.seed, ways * chunk.size, *chunk.stream, 1, *later, start=ways * chunk.start)
+    return deals, seeds[seating::ways].copy()
+
+
+def _games(
+    lineup: Lineup, chunk: Chunk, seating: int, agents: list[Agent]
+) -> tuple[np.ndarray, list[Record]]:
+    games = play(lineup.rules, agents, *_draw(lineup, chunk, seating))
+    return games.player0_scores, [games.game(i).record() for i in range(chunk.size * lineup.with_records)]
+
+
+def _matches(
+    lineup: Lineup, chunk: Chunk, seating: int, agents: list[Agent]
+) -> tuple[np.ndarray, list[Record]]:
+    rules, rounds = lineup.rules, lineup.rounds or 1
+    winners, live = np.empty(chunk.size, np.int64), np.arange(chunk.size)
+    records: list[Record] = [
+        {"format": MATCH_FORMAT, "rules": rules.to_dict(), "rounds": rounds, "games": []}
+        for _ in range(chunk.size * lineup.with_records)
+    ]
+    for replays in itertools.count():
+        finals = np.zeros((len(live), rounds), L.STATE)
+        for column, number in enumerate(range(replays * rounds, (replays + 1) * rounds)):
+            deals, seeds = _draw(lineup, chunk, seating, number)
+            seats = [agents[seat_of(seat, number)] for seat in range(2)]
+            games = play(rules, seats, deals[live], seeds[live])
+            finals[:, column] = games.states
+            for row, match in enumerate(live if records else ()):
+                records[match]["games"].append(games.game(row).record())
+        winners[live] = match_winner(rules, finals)
+        live = live[is_replayed(rules, winners[live], replays)]
+        if not len(live):
+            break
+    return np.where(winners == L.NONE, 0.5, winners == 0), records
+
+
+def _failure(error: AgentError) -> Failure:
+    frames = traceback.extract_tb(error.__cause__.__traceback__) if error.__cause__ else []
+    # The first frame is our call, and the second is the bot's `choose`.
+    own = [frame for frame in frames[1:] if frame.filename == frames[1].filename]
+    place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own and error.record else ""
+    return Failure(f"{error}{place}", error.record)
+
+
+def play_chunk(lineup: Lineup, chunk: Chunk) -> Played:
+    results = []
+    try:
+        for seating, numbers in enumerate(chunk.seatings):
+            # A user's bot is made anew for each seating, so it cannot know a deal from the other side.
+            seed = int(_draw(lineup, chunk, seating)[1][0])
+            with seated([lineup.agents[number] for number in numbers], lineup.rules, seed) as agents:
+                results.append((_matches if lineup.rounds else _games)(lineup, chunk, seating, agents))
+    except AgentError as error:
+        return Played(chunk, np.empty((len(chunk.seatings), 0)), [], _failure(error))
+    return Played(chunk, np.stack([scores for scores, _ in results]), [records for _, records in results])

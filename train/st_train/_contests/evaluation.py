@@ -1,0 +1,139 @@
+"""One agent against another, on paired deals."""
+
+import dataclasses
+import json
+import os
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import st_env
+from st_env import FileError, Rules, SchottenError
+from st_env._games import match_length
+from st_env._rules import RulesLike
+from st_env._support import brief, whole_number
+
+from .._arena import EVALUATION
+from .._jobs import entered
+from .._stats import Interval, Pairs, Sprt
+from .common import RESULTS_FORMAT, contest, plain, prepared_folder, runner_for
+from .duels import Lineup, Played, chunks, deals_for, guess_seconds
+
+DEFAULT_GAMES, DEFAULT_SPRT_GAMES = 2000, 100_000
+MAX_SAVED_GAMES = 100_000
+_SEATINGS = ((0, 1), (1, 0))
+
+
+@dataclasses.dataclass(frozen=True)
+class Evaluation:
+    """How `agents[0]` did against `agents[1]`. A draw is half, and intervals are 95%.
+
+    With `rounds`, each of the `games` is a whole match, and a seat is the one in its first game.
+    `pairs` counts the deals on which the first agent scored 0, 0.5, 1, 1.5 and 2.
+    `verdict` is that of `sprt`: "low", "high", or None if the games ran out first.
+    """
+
+    agents: tuple[str, str]
+    rules: Rules
+    seed: int
+    games: int
+    score: float
+    interval: Interval
+    score_by_seat: tuple[float, float]
+    interval_by_seat: tuple[Interval, Interval]
+    player0_score: float
+    player0_interval: Interval
+    pairs: tuple[int, ...]
+    rounds: int | None = None
+    sprt: Sprt | None = None
+    verdict: Literal["low", "high"] | None = None
+
+    @classmethod
+    def _of(cls, lineup: Lineup, a: int, b: int, pairs: Pairs, sprt: Sprt | None = None) -> Self:
+        return cls(
+            agents=(lineup.agents[a].name, lineup.agents[b].name),
+            rules=lineup.rules,
+            seed=lineup.seed,
+            games=2 * len(pairs),
+            score=pairs.score(),
+            interval=pairs.interval(),
+            score_by_seat=(pairs.score(0), pairs.score(1)),
+            interval_by_seat=(pairs.interval(0), pairs.interval(1)),
+            player0_score=pairs.player0().score(),
+            player0_interval=pairs.player0().interval(),
+            pairs=tuple(pairs.totals.tolist()),
+            rounds=lineup.rounds,
+            sprt=sprt,
+            verdict=sprt._verdict(pairs) if sprt else None,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """As plain JSON data."""
+        return {"format": RESULTS_FORMAT, **plain(self)}
+
+
+def _save(folder: Path, played: Played, deals: int) -> None:
+    scores = played.by_seat
+    for seat, records in enumerate(played.records):
+        for i, record in enumerate(records[:deals]):
+            result = ("loss", "draw", "win")[round(2 * scores[seat, i])]
+            path = folder / f"deal{played.chunk.start + i + 1:05}-seat{seat}-{result}.json"
+            try:
+                with open(path, "x", encoding="utf-8") as file:
+                    file.write(json.dumps(record) + "\n")
+            except OSError as error:
+                if not isinstance(error, FileExistsError):
+                    path.unlink(missing_ok=True)
+                raise FileError(f"cannot write {path}: {error.strerror}") from None
+
+
+def evaluate(
+    a: Any,
+    b: Any,
+    rules: RulesLike = "st1",
+    games: int | None = None,
+    seed: int = 0,
+    *,
+    match: bool = False,
+    rounds: int | None = None,
+    sprt: Sprt | None = None,
+    save_games: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> Evaluation:
+    """Play `a` against `b`, each deal twice with the seats swapped. Agents are as for `st_agents.load`.
+
+    `games` is 2,000 by default; with `sprt` it is the most to play, by default 100,000. With `match`
+    it counts whole matches of `rounds` games. If a user's bot fails, `Unfinished` holds the results so far.
+    """
+    rules = st_env.rules(rules)
+    if rounds is not None and not match:
+        raise SchottenError("rounds belong to a match: add --match")
+    if not isinstance(sprt, Sprt | None):
+        raise SchottenError(f"sprt must be a test such as st_train.Sprt(0.5, 0.55), not {brief(sprt)}")
+    deals = deals_for((DEFAULT_SPRT_GAMES if sprt else DEFAULT_GAMES) if games is None else games)
+    if save_games is not None and 2 * deals > MAX_SAVED_GAMES:
+        raise SchottenError(f"at most {MAX_SAVED_GAMES:,} games can be saved, not {2 * deals:,}")
+    seed, length = whole_number(seed, "a seed", 0), match_length(rules, rounds) if match else None
+    lineup = Lineup(rules, [entered(each, rules) for each in (a, b)], seed, length, save_games is not None)
+    pairs = Pairs()
+
+    def results() -> Evaluation:
+        return Evaluation._of(lineup, 0, 1, pairs, sprt)
+
+    with runner_for(lineup.agents, workers, scheduler) as runner:
+        folder = prepared_folder(save_games, "deal*-seat*.json")
+        jobs = chunks(lineup, _SEATINGS, (EVALUATION,), deals)
+        # A sequential test mostly ends within a thousand deals.
+        seconds = guess_seconds(lineup, _SEATINGS, min(deals, 1000) if sprt else deals)
+        with contest(runner, lineup, lambda: results() if pairs else None, 2 * deals, progress) as played_out:
+            for played in played_out(jobs, seconds):
+                if played.failure:
+                    break
+                needed = sprt._needed(pairs, played.by_seat) if sprt else None
+                pairs += Pairs.of(played.by_seat[:, :needed])
+                if folder:
+                    _save(folder, played, needed or played.chunk.size)
+                if needed:
+                    break
+    return results()

@@ -1,0 +1,205 @@
+"""Everyone against everyone, with ratings."""
+
+import dataclasses
+import importlib.util
+import itertools
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import st_env
+from st_agents._load import Spec
+from st_env import Rules, SchottenError
+from st_env._rules import RulesLike
+from st_env._support import brief, nearest, whole_number
+
+from .._arena import EVALUATION
+from .._jobs import entered
+from .._stats import CrossTable, Pairs, Rating, cycles, elo_ratings, seat_ratings
+from .common import (
+    RESULTS_FORMAT,
+    Interrupted,
+    Unfinished,
+    contest,
+    plain,
+    prepared_folder,
+    runner_for,
+    write_new,
+)
+from .duels import Chunk, Lineup, chunks, deals_for, guess_seconds
+from .evaluation import DEFAULT_GAMES, Evaluation
+from .plot import draw, png
+
+MAX_AGENTS = 64
+RESULTS_FILE, PLOT_FILE = "tournament.json", "tournament.png"
+_STREAM = (EVALUATION, 3)
+
+
+@dataclasses.dataclass(frozen=True)
+class Tournament:
+    """Ratings in Elo with 95% intervals, best first. Their mean is 0, or else the `anchor` is.
+
+    `seat_ratings` rates each agent as Attacker and as Defender, on one scale, for which each agent
+    also plays itself. It is empty in ST1.
+    `cross_table[a][b]` is a's score against b, and `pairings` has the details.
+    Each of `cycles` lists agents of whom each significantly beats the next, and the last the first.
+    """
+
+    rules: Rules
+    seed: int
+    games: int
+    anchor: str | None
+    ratings: dict[str, Rating]
+    seat_ratings: dict[str, tuple[Rating, Rating]]
+    cross_table: dict[str, dict[str, float]]
+    cycles: list[tuple[str, ...]]
+    pairings: list[Evaluation]
+
+    def to_dict(self) -> dict[str, Any]:
+        """As plain JSON data."""
+        data = {"format": RESULTS_FORMAT, **plain(self)}
+        for pairing in data["pairings"]:
+            for key in ("rules", "seed", "rounds", "sprt", "verdict"):
+                del pairing[key]
+        return data
+
+    def plot(self) -> Any:
+        """A matplotlib figure of the ratings and the cross-table."""
+        return draw(self)
+
+
+def _expanded(spelling: Any) -> list[Any]:
+    """A folder of checkpoints that is not itself a run, such as `snapshots`, stands for each of them."""
+    if isinstance(spelling, str | os.PathLike) and os.path.isdir(spelling):
+        files = sorted(Path(spelling).glob("*.pt"))
+        if files and not Path(spelling, "checkpoint.pt").exists():
+            return list(files)
+    return [spelling]
+
+
+def _entrants(agents: Iterable[Any] | Mapping[str, Any], rules: Rules) -> list[Spec]:
+    if isinstance(agents, str | os.PathLike):
+        agents = [agents]
+    entries: list[tuple[str | None, Any]] = (
+        [(str(name), each) for name, each in agents.items()]
+        if isinstance(agents, Mapping)
+        else [(None, each) for spelling in agents for each in _expanded(spelling)]
+    )
+    if not 2 <= len(entries) <= MAX_AGENTS:
+        raise SchottenError(f"a tournament takes from 2 to {MAX_AGENTS} agents, not {len(entries)}")
+    entrants: dict[str, Spec] = {}
+    for name, spelling in entries:
+        agent = entered(spelling, rules)
+        agent = dataclasses.replace(agent, name=name or agent.name)
+        if entrants.setdefault(agent.name, agent) is not agent:
+            raise SchottenError(f"{agent.name} is entered twice")
+    return list(entrants.values())
+
+
+def _linked(results: CrossTable, agents: int, anchor: int | None) -> list[int]:
+    """The agents that games connect with the anchor, or else the largest such group.
+    That is all of them, unless the tournament ended early."""
+    from scipy.sparse.csgraph import connected_components
+
+    met = np.array([[(i, j) in results for j in range(agents)] for i in range(agents)])
+    groups = connected_components(met, directed=False)[1]
+    sizes = np.bincount(groups)[groups]
+    member = anchor if anchor is not None and sizes[anchor] > 1 else sizes.argmax()
+    return np.flatnonzero(groups == groups[member]).tolist()
+
+
+def _summary(lineup: Lineup, tallies: CrossTable, anchor: int | None) -> Tournament | None:
+    results = {key: pairs for key, pairs in tallies.items() if pairs}
+    rated = _linked(results, len(lineup.agents), anchor)
+    if len(rated) < 2:
+        return None
+    names = [lineup.agents[agent].name for agent in rated]
+    among = {(rated.index(i), rated.index(j)): pairs for (i, j), pairs in results.items() if i in rated}
+    zero = rated.index(anchor) if anchor in rated else None
+    overall = elo_ratings(among, len(rated), zero)
+    order = sorted(range(len(rated)), key=lambda i: -overall[i].elo)
+    seats = seat_ratings(among, len(rated), zero) if lineup.rules.game == "st2" else []
+    both_ways = {(j, i): pairs.swapped() for (i, j), pairs in among.items()} | among
+    return Tournament(
+        rules=lineup.rules,
+        seed=lineup.seed,
+        games=2 * sum(map(len, results.values())),
+        anchor=None if zero is None else names[zero],
+        ratings={names[i]: overall[i] for i in order},
+        seat_ratings={names[i]: seats[i] for i in order if seats},
+        cross_table={
+            names[i]: {names[j]: both_ways[i, j].score() for j in order if i != j and (i, j) in both_ways}
+            for i in order
+        },
+        cycles=[tuple(names[i] for i in ring) for ring in cycles(among, len(rated))],
+        pairings=[Evaluation._of(lineup, i, j, pairs) for (i, j), pairs in results.items()],
+    )
+
+
+def _write(folder: Path | None, results: Tournament | None, finished: bool) -> None:
+    if folder and results:
+        write_new(folder / RESULTS_FILE, results.to_dict() | {"finished": finished})
+        if importlib.util.find_spec("matplotlib"):
+            write_new(folder / PLOT_FILE, png(results.plot()))
+
+
+def tournament(
+    agents: Iterable[Any] | Mapping[str, Any],
+    rules: RulesLike = "st1",
+    games: int = DEFAULT_GAMES,
+    seed: int = 0,
+    *,
+    search_games: int | None = None,
+    anchor: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> Tournament:
+    """Play `games` between every two agents, or `search_games` where one of them searches.
+
+    `agents` are as for `st_agents.load`, in a list or under names of your choice. `out` is a folder for
+    the results and their plot. If a user's bot fails, only that pairing stops, and at the end
+    `Unfinished` holds the results.
+    """
+    rules, seed, usual = st_env.rules(rules), whole_number(seed, "a seed", 0), deals_for(games)
+    fewer = usual if search_games is None else deals_for(search_games, "search games")
+    lineup = Lineup(rules, _entrants(agents, rules), seed)
+    names = [agent.name for agent in lineup.agents]
+    if anchor is not None and anchor not in names:
+        raise SchottenError(f"the anchor {brief(anchor)} is not in the tournament: {nearest(anchor, names)}")
+    keys = list(itertools.combinations(range(len(names)), 2))
+    if rules.game == "st2":
+        keys += [(i, i) for i in range(len(names))]  # These tie each agent's two seats together.
+    deals = {
+        (i, j): fewer if lineup.agents[i].searches or lineup.agents[j].searches else usual for i, j in keys
+    }
+    tallies = dict.fromkeys(keys, Pairs())
+
+    def jobs() -> Iterator[Chunk]:
+        # Each pairing has deals of its own, so that their errors are independent. They take turns,
+        # so that a tournament which ends early has results for all.
+        each = [chunks(lineup, ((i, j), (j, i)), (*_STREAM, i, j), deals[i, j]) for i, j in keys]
+        for turn in itertools.zip_longest(*each):
+            yield from filter(None, turn)
+
+    def results() -> Tournament | None:
+        return _summary(lineup, tallies, None if anchor is None else names.index(anchor))
+
+    seconds = sum(guess_seconds(lineup, (key, key), deals[key]) for key in keys)
+    with runner_for(lineup.agents, workers, scheduler) as runner:
+        folder = prepared_folder(out, RESULTS_FILE, PLOT_FILE)
+        try:
+            with contest(runner, lineup, results, 2 * sum(deals.values()), progress) as played_out:
+                for played in played_out(jobs(), seconds):
+                    tallies[played.chunk.seatings[0]] += Pairs.of(played.by_seat)
+        except (Unfinished, Interrupted) as error:
+            _write(folder, error.results, finished=False)
+            raise
+    summary = results()
+    assert summary
+    _write(folder, summary, finished=True)
+    return summary

@@ -1,0 +1,10 @@
+"""A person at the table: playing in a terminal or a browser, and going over a game afterwards."""
+
+from .animation import gif
+from .console import Console
+from .players import WITHOUT_TORCH, default_agent, has_torch, own_agent, warm_up
+from .records import Contest, frames, from_record, games_of, keys_of, numbered_game, safe_viewer, seen_by
+from .saves import Saves
+from .sitting import Sitting
+from .terminal import Terminal
+from .typed import typed_view

@@ -1,0 +1,244 @@
+"""The table in a terminal."""
+
+import contextlib
+import functools
+import itertools
+import re
+from pathlib import Path
+
+from st_agents import Agent
+from st_env import FileError, IllegalMove, SchottenError
+from st_env._rules import codebook, spell_card, tactic_cards
+from st_env._support import nearest, word
+from st_env.render import read_scene
+
+from .console import Console
+from .players import own_agent
+from .primer import primer
+from .saves import Saves
+from .sitting import Sitting
+
+_HINTED_MOVES = 5
+_COMMANDS = {
+    "moves": "list your legal moves",
+    "hint": "rank them, with a win estimate where the agent has one",
+    "undo": "take back your last move and the answer to it",
+    "unseen": "show the cards that are not face up or in your hand",
+    "table": "draw the table again",
+    "rules": "sum up the rules",
+    "save": "say where the record is kept; save FILE writes a copy",
+    "help": "show this",
+    "quit": "leave; the record is kept",
+}
+_SYNONYMS = {"?": "help", "h": "help", "q": "quit", "exit": "quit"}
+
+
+class Terminal:
+    """Runs a sitting. Its record is saved whenever the person is to move, so a resume knows his seat."""
+
+    def __init__(self, sitting: Sitting, adviser: str, saves: Saves, resumed: Path | None = None) -> None:
+        self.sitting, self.saves, self.console = sitting, saves, Console()
+        self.kept_at = resumed
+        self._adviser_name = adviser
+        self._kept = sitting.contest.record() if resumed and not saves.path else None
+        self._told = max(0, len(sitting.log) - 2)
+        self._warned = False
+        self._named = saves.path is not None
+
+    def run(self) -> None:
+        """Play until the end, `quit`, Ctrl-C or the end of input."""
+        sitting, console = self.sitting, self.console
+        self._offer_completions()
+        console.say(f"You play {sitting.rules} against {sitting.opponent.name}. Type help for the commands.")
+        try:
+            while self._play_game() and sitting.has_next_game:
+                if console.interactive and word(console.ask("Enter deals the next game. ")) in ("q", "quit"):
+                    break
+                sitting.next_game()
+                self._told = 0
+        except (KeyboardInterrupt, EOFError):
+            console.show()
+        finally:
+            self._keep()
+
+    def _play_game(self) -> bool:
+        """Returns whether the game was played to its end."""
+        sitting = self.sitting
+        while True:
+            with self.console.waiting(f"{sitting.opponent.name} is thinking..."):
+                while sitting.opponent_to_move:
+                    sitting.make(sitting.think())
+            self._keep()
+            self._show()
+            if sitting.game.outcome:
+                return True
+            if not self._take_turn():
+                return False
+
+    def _take_turn(self) -> bool:
+        """Answer commands until the game changes. Returns False for `quit`."""
+        while True:
+            line = self.console.ask("> ")
+            name, _, rest = line.partition(" ")
+            name = _SYNONYMS.get(name.lower(), name.lower())
+            try:
+                if name == "quit":
+                    return False
+                if name == "undo":
+                    self.sitting.undo()
+                    self._told = len(self.sitting.log)
+                    self.console.say("Taken back.")
+                    return True
+                if name == "save":
+                    self._save(rest.strip().strip("\"'"))
+                elif name in _COMMANDS:
+                    getattr(self, f"_{name}")()
+                elif line:
+                    self._play(line)
+                    return True
+            except SchottenError as error:
+                self.console.say(str(error), "! ")
+
+    def _play(self, line: str) -> None:
+        """Besides the notation, take `R7 3`, and the last word alone of a choice such as `draw main`."""
+        sitting = self.sitting
+        card, lane = (spaced[1], spaced[2]) if (spaced := re.fullmatch(r"(.+) (\d+)", line)) else ("", "")
+        if spell_card(card) in sitting.rules.cards:
+            line = f"{card}@{lane}"
+        elif sitting.view()["turn"]["phase"] != "play":
+            line = next((x for x in sitting.legal_moves() if x.split()[-1] == spell_card(line)), line)
+        try:
+            sitting.play(line)
+        except IllegalMove as error:
+            guess = nearest(word(line), _COMMANDS)
+            if line.isalpha() and guess.startswith("did") and "is not a move" in str(error):
+                raise IllegalMove(f"unknown command {line!r}: {guess}") from None
+            raise
+
+    def _show(self) -> None:
+        sitting, console = self.sitting, self.console
+        view = sitting.view()
+        told = [sentence for event in sitting.log[self._told :] for sentence in event.told]
+        self._told = len(sitting.log)
+        phase = view["turn"]["phase"]
+        if phase in ("draw", "recruit", "target"):
+            for sentence in (*told, read_scene(view).status):
+                console.say(sentence)
+        else:
+            console.show()
+            if sitting.standing and not sitting.game.outcome:
+                console.say(sitting.standing)
+            console.table(view, told)
+        if sitting.game.outcome:
+            if held := sitting.game.position()["hands"][1 - sitting.seat]:
+                console.say(f"Your opponent held {' '.join(held)}.")
+            if sitting.standing:
+                console.say(sitting.standing)
+        elif phase != "play" or not any("@" in move for move in sitting.legal_moves()):
+            self._moves()
+        elif not any(event.mine for event in sitting.log):
+            console.say(f"Type a card and a lane, such as {sitting.legal_moves()[0]}.")
+
+    def _keep(self) -> None:
+        record = self.sitting.contest.record()
+        if self.sitting.opponent_to_move or record == self._kept:
+            return
+        try:
+            self.kept_at, self._kept = self.saves.keep(record), record
+        except FileError as error:
+            if self._named and self._kept is None:
+                raise
+            if not self._warned:
+                self.console.say(f"The game is not being saved: {error}. Try save FILE.", "! ")
+            self._warned = True
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether the file at `kept_at` holds every move made."""
+        return self.sitting.contest.record() == self._kept
+
+    def _save(self, name: str) -> None:
+        record = self.sitting.contest.record()
+        if not name:
+            self.kept_at, self._kept = self.saves.keep(record), record
+            self.console.say(f"Saved in {self.kept_at}, as it is after every move.")
+            return
+        try:
+            path = Path(name).expanduser()
+        except (RuntimeError, ValueError):
+            path = Path(name)
+        self.saves.write(path, record)
+        if not self.is_kept:
+            self.saves.path, self.kept_at, self._kept = path, path, record
+        self.console.say(f"Saved in {path}.")
+
+    def _table(self) -> None:
+        self.console.table(self.sitting.view())
+
+    def _moves(self) -> None:
+        legal = self.sitting.legal_moves()
+        placed = (move.partition("@") for move in legal if "@" in move)
+        cards_by_lanes: dict[str, list[str]] = {}
+        for card, moves in itertools.groupby(placed, lambda parts: parts[0]):
+            cards_by_lanes.setdefault(" ".join(lane for _, _, lane in moves), []).append(card)
+        for lanes, cards in cards_by_lanes.items():
+            self.console.say(f"{' '.join(cards)} @ {lanes}", "  ")
+        if others := [move for move in legal if "@" not in move]:
+            self.console.say(", ".join(others), "  ")
+
+    @functools.cached_property
+    def _adviser(self) -> Agent:
+        return own_agent(self._adviser_name, self.sitting.rules)
+
+    def _hint(self) -> None:
+        with self.console.waiting(f"{self._adviser_name} is thinking..."):
+            analysis = self._adviser.analyse(self.sitting.view())
+        self.console.ranking(self._adviser.name, analysis, _HINTED_MOVES)
+
+    def _unseen(self) -> None:
+        view, rules = self.sitting.view(), self.sitting.rules
+        piles = [view["hands"][self.sitting.seat], view["discard"]]
+        piles += [pile for lane in view["lanes"] for pile in (*lane["sides"], lane.get("modes", []))]
+        seen = {card for pile in piles for card in pile}
+        main = [card for card in rules.cards if card not in rules.tactics]
+        for _, cards in itertools.groupby(main, lambda card: card[0]):
+            self.console.say(" ".join(".".ljust(len(x)) if x in seen else x for x in cards), "  ")
+        if tactics := [card for card in rules.tactics if card not in seen]:
+            self.console.say(" ".join(tactics), "  ")
+
+    def _rules(self) -> None:
+        for heading, words in primer(self.sitting.rules).items():
+            self.console.say(words, f"{heading:<14}")
+        for card, effect in tactic_cards(self.sitting.rules).items():
+            self.console.say(effect, f"  {card:<12}")
+
+    def _help(self) -> None:
+        rules = self.sitting.rules
+        moves = {f"{rules.cards[0]}@1": f"play that card on lane 1; {rules.cards[0].lower()} 1 does too"}
+        if rules.retreat:
+            moves["retreat 1"] = "Attacker, before the play: discard your cards on tile 1"
+        if rules.cauldrons:
+            moves["oil 1"] = "Defender, before the play: pour a cauldron on tile 1"
+        if rules.claims == "manual":
+            moves["claim 1"] = "claim lane 1; end stops claiming"
+        if actions := [card for card in rules.tactics if card in codebook(rules).actions]:
+            moves[actions[0]] = "play an action card by its name; its choices are then listed"
+        for typed, meaning in (moves | _COMMANDS).items():
+            self.console.say(meaning, f"  {typed:<12}")
+
+    def _offer_completions(self) -> None:
+        """Line editing, history and Tab, where Python has readline."""
+        if not self.console.interactive:
+            return
+
+        def complete(start: str, number: int) -> str | None:
+            options = (*self.sitting.legal_moves(), *_COMMANDS)
+            return [*(x for x in options if x.lower().startswith(start.lower())), None][number]
+
+        with contextlib.suppress(ImportError):
+            import readline
+
+            readline.set_completer(complete)
+            readline.set_completer_delims("")
+            libedit = "libedit" in (readline.__doc__ or "")
+            readline.parse_and_bind("bind ^I rl_complete" if libedit else "tab: complete")

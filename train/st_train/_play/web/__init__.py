@@ -1,0 +1,4 @@
+"""The table in a browser. Importing this folder needs the `web` extra."""
+
+from .lobby import Lobby
+from .server import listen, serve
