@@ -1,7 +1,7 @@
 """Schotten Totten and Schotten Totten 2: the rules, single games and batches of them."""
 
 from . import render
-from ._games import Batch, Game, Match, Outcome
+from ._games import Batch, Game, Match, Outcome, Views
 from ._rules import PRESETS, Rules, rules
 from ._support import moved
 from .errors import FileError, IllegalMove, MissingExtra, PositionError, RulesError, SchottenError
@@ -21,6 +21,7 @@ __all__ = [
     "Rules",
     "RulesError",
     "SchottenError",
+    "Views",
     "rules",
 ]
 

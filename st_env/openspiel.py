@@ -1,12 +1,14 @@
 """Both games for OpenSpiel, as `python_schotten_totten`. Importing this module registers it."""
 
 import json
+import random
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 from urllib.parse import quote, unquote
 
 import numpy as np
 
-from ._adapters import CHANCE, TERMINAL, Dealer, Node, dealer_for
+from ._adapters import CHANCE, TERMINAL, Dealer, Node, dealer_for, redealt, remembered
 from ._games import describe, observations
 from ._rules import Rules, RulesLike, codebook, rules_from_data
 from ._rules import rules as make_rules
@@ -30,7 +32,7 @@ _TYPE = pyspiel.GameType(
     max_num_players=2,
     min_num_players=2,
     provides_information_state_string=True,
-    provides_information_state_tensor=False,
+    provides_information_state_tensor=True,
     provides_observation_string=True,
     provides_observation_tensor=True,
     parameter_specification={"rules": "st1"},
@@ -153,23 +155,44 @@ class SpielState(pyspiel.State):
         dealer, node, _ = self._point
         return describe(dealer.rules, dealer.view(node, whole_number(player, "a player", 0, 1))[0])
 
+    def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "SpielState":
+        """A state that `player` cannot tell from this one: the cards that he has never seen change places.
+
+        `sampler` gives numbers from 0 to 1.
+        """
+        dealer, _, memories = self._point
+        memory, rng = memories[whole_number(player, "a player", 0, 1)], random.Random(sampler())
+        steps = [(each.player, each.action) for each in self.full_history()]
+        state = self.get_game().new_initial_state()
+        for action in redealt(dealer, steps, memory, rng):
+            state.apply_action(action)
+        return state
+
     def __str__(self) -> str:
         """The whole history: OpenSpiel's best response tells states apart by this text."""
         return ", ".join(self._action_to_string(each.player, each.action) for each in self.full_history())
 
 
 class _Observer:
-    """With perfect recall, a text of all that a player has seen. Without, the view and its observation."""
+    """The view and its observation. With perfect recall, the text is all that a player has seen, and
+    the tensor goes on with that: for each event whose it was (1 his, -1 the other's) and its number."""
 
     def __init__(self, rules: Rules, recall: bool) -> None:
-        self._rules, self._recall = rules, recall
-        self.tensor = np.zeros(0 if recall else codebook(rules).observation_size, np.float32)
-        self.dict = {} if recall else rules.split_observation(self.tensor)
+        self._rules, self._recall, self._size = rules, recall, codebook(rules).observation_size
+        # A card comes into a hand, or into sight there, once, or again after each tactic card.
+        events = _longest_game(rules) + len(rules.cards) + len(rules.tactics) * 2 * (rules.hand_size + 3)
+        self.tensor = np.zeros(self._size + 2 * events * recall, np.float32)
+        self.dict = rules.split_observation(self.tensor[: self._size])
+        if recall:
+            self.dict["history"] = self.tensor[self._size :].reshape(events, 2)
 
     def set_from(self, state: SpielState, player: int) -> None:
-        if not self._recall:
-            viewer = whole_number(player, "a player", 0, 1)
-            self.tensor[:] = observations(self._rules, state._point.node.states(), viewer)[0]
+        viewer = whole_number(player, "a player", 0, 1)
+        self.tensor[: self._size] = observations(self._rules, state._point.node.states(), viewer)[0]
+        if self._recall:
+            self.tensor[self._size :] = 0
+            for at, (p, event) in enumerate(remembered(self._rules, state._point.memories[viewer], viewer)):
+                self.dict["history"][at] = 1 if p == viewer else -1, (event + 1) / len(self._rules.events)
 
     def string_from(self, state: SpielState, player: int) -> str:
         if self._recall:

@@ -30,13 +30,14 @@ def positions(preset):
         if step % 12 == 5:
             views.append(views_of(batch.rules, batch._states))
         batch.step(batch.random_actions())
-    return np.concatenate(views).astype(views[0].dtype)
+    records = np.concatenate(views).astype(views[0].dtype)
+    return st_env.Views(batch.rules, records, np.arange(len(records)))
 
 
 @pytest.mark.parametrize("preset", FLOORS)
 def test_encoding_1_gives_the_same_features(preset):
     """For each view: the row of the whole table, the mean of the lanes' rows and that of the moves'."""
-    batch = ENCODINGS[1](st_env.rules(preset), positions(preset))
+    batch = ENCODINGS[1](positions(preset))
     table, lanes, moves = (
         (bits.astype(np.int32) << 16).view(np.float32) for bits in (*batch.by_view, batch.by_move[0])
     )
@@ -58,10 +59,10 @@ def test_encoding_1_gives_the_same_features(preset):
     ],
 )
 def test_agents_choose_the_same_moves(preset, spelling, agreement, rounding):
-    some = slice(None, None, 9 if "search" in spelling else 1)
-    views, agent = positions(preset)[some].copy(), st_agents.load(spelling, preset)
-    actions, scores, wins = agent._score(views, np.repeat(agent._seed, len(views)))
-    best = best_rows(move_counts(views), scores)
+    some = np.arange(0, 200, 9 if "search" in spelling else 1)
+    views, agent = positions(preset)._take(some), st_agents.load(spelling, preset)
+    actions, scores, wins = agent._score(views)
+    best = best_rows(move_counts(views._records), scores)
     assert (actions[best] == PLAY[f"{preset}/{spelling}/moves"][some]).mean() >= agreement
     if rounding:
         np.testing.assert_allclose(scores[best], PLAY[f"{preset}/{spelling}/scores"], 0.02, rounding)

@@ -20,14 +20,15 @@ from st_train._balance.intervals import with_seeds
 from st_train._ppo.config import TrainConfig
 from st_train._ppo.learner import Learner
 from st_train._ppo.rollout import warm_up
-from st_train._ppo.run import first_network
+from st_train._ppo.start import first_network
 from st_train._ppo.team import Team
 from st_train._stats.scores import Pairs
 from st_train.cli._common import assignments
 
 
 def trained(config: TrainConfig, seconds: float) -> Learner:
-    learner = Learner(config, first_network(config), Team(torch.device("cpu")))
+    network, _, config = first_network(config)
+    learner = Learner(config, network, Team(torch.device("cpu")))
     warm_up(config.rules, learner.network)
     end = time.process_time() + seconds
     while time.process_time() < end:
@@ -42,7 +43,7 @@ def summary(rules: Rules, networks: list[Network], games: int) -> str:
         Pairs.of(
             scores_by_seat(
                 rules,
-                Policy("", rules, 0, NetworkEvaluator(rules, network)),
+                Policy("", rules, 0, NetworkEvaluator(network)),
                 odds,
                 games // 2,
                 seed,

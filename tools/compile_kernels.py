@@ -9,6 +9,9 @@ if __name__ == "__main__":
         batch.observe()
         batch.step(batch.random_actions())
         assert batch.mask.any()
+    batch = st_env.Batch("st1", 2, seed=0, history=True)
+    batch.step(batch.random_actions())
+    assert batch.views().observation.any() and batch.game(0).history(0)
     game = st_env.Game("st1", seed=0)
     for spelling in ("random", "greedy", "odds", "ismcts:2", "ppo+search:200"):
         game.play(st_agents.load(spelling, "st1").choose(game.view(game.player), game.legal_moves()))

@@ -90,16 +90,21 @@ class Tree:
         policies = [list(enumerate((row / row.sum()).tolist())) for row in rows]
         return {name: policies[view] for name, view in self._view_of.items()}
 
+    def _seeded(self, seed: int) -> st_env.Views:
+        return st_env.Views(
+            self.rules, self.views, np.arange(len(self.views)), generators(seed, len(self.views))
+        )
+
     def as_played(self, agent: st_agents.Agent, seeds: int = 1) -> Table:
         """How often the agent makes each move."""
         counts, actions = move_counts(self.views), blank_scores(self.views).actions
         list_actions(self.views, actions)
-        chosen = (agent._act(self.views, generators(seed, len(counts))) for seed in range(seeds))
+        chosen = (agent.act(self._seeded(seed)) for seed in range(seeds))
         return self._table(actions, np.sum([actions == np.repeat(each, counts) for each in chosen], axis=0))
 
     def as_analysed(self, agent: st_agents.Agent) -> Table:
         """The probabilities of `Agent.analyse`, for all views at once."""
-        actions, scores, _ = agent._score(self.views, generators(0, len(self.views)))
+        actions, scores, _ = agent._score(self._seeded(0))
         return self._table(actions, softmax_rows(move_counts(self.views), scores))
 
     def best_responses(self, policy: Table | pyspiel.Policy) -> list[float]:

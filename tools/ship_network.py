@@ -16,7 +16,7 @@ def ship(source: str) -> None:
     if rules.to_dict() != {"preset": rules.preset}:
         raise SystemExit(f"{source} was trained for {rules}, which is not a preset")
     target = SHIPPED / f"{rules.preset}.pt"
-    save_checkpoint(target, rules, network_from(data, source), data["steps"], data["seconds"])
+    save_checkpoint(target, rules, network_from(data, source, rules), data["steps"], data["seconds"])
     print(f"{target}: {data['steps']:,} steps, {data['seconds']:.0f} s, {target.stat().st_size:,} bytes")
 
 

@@ -3,10 +3,9 @@
 from st_env._support import moved
 
 from . import _registration
-from ._agent import Agent, Analysis
+from ._agent import Agent, AgentError, Analysis
 from ._load import load
 from ._observe import observe
-from ._outside import AgentError
 
 __all__ = ["Agent", "AgentError", "Analysis", "load", "observe"]
 

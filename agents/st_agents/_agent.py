@@ -1,15 +1,32 @@
 """What every agent is: something that picks moves from views, one at a time or by the batch."""
 
+import inspect
+import itertools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from st_env import Game, PositionError, Rules, SchottenError
-from st_env._games import views_of
-from st_env._rules import codebook
-from st_env._support import generators, tidy_keys
+import st_env
+from st_env import Game, PositionError, Rules, SchottenError, Views
+from st_env._games import History, legal_actions, read_history, views_in
+from st_env._rules import RulesLike, codebook
+from st_env._support import brief, generators, tidy_keys
 
 from ._kernels import Scores, blank_scores, list_actions, move_counts, softmax_rows, view_noise
+
+_strays = itertools.count(-1, -1)  # Numbers for the games of lone views, which no other game has.
+
+
+class AgentError(SchottenError):
+    """An agent that cannot be loaded, or a user's bot that raised or played an illegal move.
+
+    `index` says which view of a batch it failed on. Whoever runs the games adds that game's `record`.
+    """
+
+    index: int | None = None
+    record: dict[str, Any] | None = None
+    place: str = ""  # Where in the user's file it raised.
 
 
 class Analysis(NamedTuple):
@@ -23,70 +40,124 @@ class Analysis(NamedTuple):
     win: float | None
 
 
-class Agent:
-    """A player under one set of rules. Equal views and equal seeds give equal moves.
+def takes_history(method: Callable[..., Any]) -> bool:
+    try:
+        return "history" in inspect.signature(method).parameters
+    except (TypeError, ValueError):  # Compiled methods may have no signature.
+        return False
 
-    Inside the project, views are STATE records from which the core has removed the hidden cards,
-    each the view of the player to move in a live game; `seeds` is int64, one for each view.
+
+def one_by_one(views: Views, choose: Callable[[int, list[str]], str]) -> np.ndarray:
+    """The actions that `choose` gives for the index and the legal moves of each view."""
+    actions, texts = np.empty(len(views), np.int64), codebook(views.rules).texts
+    for i, record in enumerate(views._records):
+        try:
+            actions[i] = views.rules.action(choose(i, [texts[action] for action in legal_actions(record)]))
+        except AgentError as error:
+            error.index = i
+            raise
+    return actions
+
+
+class Agent:
+    """A player under one set of rules. A subclass of your own needs `act` or `choose`, and gets the other.
+
+    For the built-in ones, equal views and equal seeds give equal moves. They have `_score` or `_act`.
     """
 
+    name: str
+    rules: Rules
     _searches = False  # Whether a move takes long.
+    _recalls = False  # Whether its views must have their history.
 
-    def __init__(self, name: str, rules: Rules, seed: int = 0) -> None:
-        self.name, self.rules = name, rules
-        self._seed = generators(seed, 1, 2)
+    def __init__(self, name: str | None = None, rules: RulesLike | None = None, seed: int = 0) -> None:
+        self.name, self._seed = name or type(self).__name__, generators(seed, 1, 2)
+        if rules is not None:
+            self.rules = st_env.rules(rules)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Agent {getattr(self, 'name', type(self).__name__)} for {getattr(self, 'rules', 'any rules')}>"
+        )
+
+    def act(self, views: Views) -> np.ndarray:
+        """int64 [B]: a legal action for each view."""
+        if not isinstance(views, Views):
+            raise SchottenError(f"act takes a Views, as batch.views() gives, not {brief(views)}")
+        self._check_rules(views.rules, "views: they are")
+        return self._act(views) if len(views) else np.empty(0, np.int64)
+
+    def choose(self, view: dict[str, Any], legal: list[str], history: History | None = None) -> str:
+        """The move to make, among `legal`, from the view of the player to move and his `history`."""
+        return self._choose(self._read(view, history), legal)
+
+    def analyse(self, view: dict[str, Any], history: History | None = None) -> Analysis:
+        """Rank the legal moves of the view of the player to move."""
+        views = self._read(view, history)
+        scored = self._score(views)
+        probabilities = softmax_rows(move_counts(views._records), scored.scores)
+        order = np.argsort(-scored.scores, kind="stable")
+        moves = {views.rules.move(scored.actions[row]): float(probabilities[row]) for row in order}
+        return Analysis(moves, None if scored.wins is None else float(scored.wins[0]))
+
+    def _has(self, method: str) -> bool:
+        return getattr(type(self), method) is not getattr(Agent, method)
+
+    def _score(self, views: Views) -> Scores:
+        """An agent that only acts gives its other moves no chance."""
+        actions, scores, _ = blank_scores(views._records)
+        list_actions(views._records, actions)
+        scores[actions != np.repeat(self.act(views), move_counts(views._records))] = -1000
+        return Scores(actions, scores)
+
+    def _act(self, views: Views) -> np.ndarray:
+        if self._has("_score"):
+            return self._score(views).best(views._records)
+        if not self._has("choose"):
+            raise AgentError(f"{type(self).__name__} has no method choose(view, legal) or act(views)")
+        if takes_history(self.choose):
+            return one_by_one(
+                views, lambda i, legal: self.choose(views.view(i), legal, history=views.history(i))
+            )
+        return one_by_one(views, lambda i, legal: self.choose(views.view(i), legal))
+
+    def _choose(self, views: Views, legal: list[str]) -> str:
+        allowed = {views.rules.action(move) for move in legal}
+        action = int(self.act(views)[0])
+        if action not in allowed:
+            scored = self._score(views)
+            ranked = [each for each in scored.actions[np.argsort(-scored.scores)].tolist() if each in allowed]
+            if not ranked:
+                raise SchottenError("none of the moves offered is legal in this view")
+            action = ranked[0]
+        return views.rules.move(action)
 
     @property
     def _record(self) -> np.ndarray:
         return codebook(self.rules).record
 
-    def __repr__(self) -> str:
-        return f"<Agent {self.name} for {self.rules}>"
+    def _seeds(self, views: Views) -> np.ndarray:
+        return np.repeat(self._seed, len(views)) if views._seeds is None else views._seeds
 
-    def _score(self, views: np.ndarray, seeds: np.ndarray) -> Scores:
-        """An agent has this or `_act` of its own. One that only acts gives its other moves no chance."""
-        actions, scores, _ = blank_scores(views)
-        list_actions(views, actions)
-        scores[actions != np.repeat(self._act(views, seeds), move_counts(views))] = -1000
-        return Scores(actions, scores)
-
-    def _act(self, views: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-        """int64 [B]: a legal action for each view."""
-        return self._score(views, seeds).best(views)
-
-    def _noise(self, views: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    def _noise(self, views: Views) -> np.ndarray:
         noise = np.empty(len(views), np.int64)
-        view_noise(self._record, views, seeds, noise)
+        view_noise(self._record, views._records, self._seeds(views), noise)
         return noise
 
-    def _read(self, view: dict[str, Any]) -> np.ndarray:
+    def _check_rules(self, rules: Rules, subject: str) -> None:
+        if (own := getattr(self, "rules", rules)) is not rules and own != rules:
+            raise PositionError(f"{subject} of {rules}, but {self.name} was loaded for {own}")
+
+    def _read(self, view: dict[str, Any], history: History | None, number: int | None = None) -> Views:
+        """Without a history, the player remembers nothing from before this view."""
         game = Game.from_view(view, seed=0)
-        if game.rules != self.rules:
-            raise PositionError(f"view: it is of {game.rules}, but {self.name} was loaded for {self.rules}")
+        self._check_rules(game.rules, "view: it is")
         if game.outcome is not None:
             raise PositionError("view: the game is over, so there is no move to choose")
         if int(tidy_keys(view)["viewer"]) != game.player:
             raise PositionError(f"view: player {game.player} is to move, but it is the other player's view")
-        return views_of(self.rules, game._states)
-
-    def choose(self, view: dict[str, Any], legal: list[str]) -> str:
-        """The move to make, among `legal`, from the view of the player to move."""
-        views = self._read(view)
-        allowed = {self.rules.action(move) for move in legal}
-        action = int(self._act(views, self._seed)[0])
-        if action not in allowed:
-            scored = self._score(views, self._seed)
-            ranked = [each for each in scored.actions[np.argsort(-scored.scores)].tolist() if each in allowed]
-            if not ranked:
-                raise SchottenError("none of the moves offered is legal in this view")
-            action = ranked[0]
-        return self.rules.move(action)
-
-    def analyse(self, view: dict[str, Any]) -> Analysis:
-        """Rank the legal moves of the view of the player to move."""
-        views = self._read(view)
-        scored = self._score(views, self._seed)
-        probabilities = softmax_rows(move_counts(views), scored.scores)
-        order = np.argsort(-scored.scores, kind="stable")
-        moves = {self.rules.move(scored.actions[row]): float(probabilities[row]) for row in order}
-        return Analysis(moves, None if scored.wins is None else float(scored.wins[0]))
+        wanted = self._recalls or not self._has("_score")
+        views = views_in([game], next(_strays) if number is None else number, wanted and history is None)
+        if wanted and history is not None:
+            views._entries = read_history(game.rules, history)
+        return views

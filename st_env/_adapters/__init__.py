@@ -2,3 +2,4 @@
 
 from .aec import RENDER_MODES, GameEnv, MatchEnv, NotReset, metadata
 from .dealer import CHANCE, TERMINAL, Dealer, Node, dealer_for
+from .memory import redealt, remembered

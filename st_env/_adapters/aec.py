@@ -3,6 +3,7 @@
 They check the order of calls themselves, because each wrapper would cost more than a step does.
 """
 
+import functools
 import os
 import sys
 import textwrap
@@ -14,7 +15,7 @@ from pettingzoo import AECEnv
 
 from .. import render
 from .._core import loops
-from .._games import MAX_REPLAYS, SEED_BITS, Game, Match, Outcome, match_length, score_bounds
+from .._games import MAX_REPLAYS, SEED_BITS, Game, Match, Outcome, full_states, match_length, score_bounds
 from .._rules import Rules, RulesLike, upper_bounds
 from .._rules import rules as make_rules
 from .._support import brief, generators, nearest, one_of, whole_number
@@ -94,7 +95,7 @@ class GameEnv(AECEnv):
     def _make_spaces(self, high: np.ndarray) -> None:
         """Equal spaces, but an object for each agent, so that seeding one leaves the other alone."""
         self.action_spaces = {name: spaces.Discrete(self._num_actions) for name in self.names}
-        self.observation_spaces = {
+        self.observation_spaces: dict[str, Any] = {
             name: spaces.Dict(
                 observation=spaces.Box(0, high, dtype=high.dtype.type),
                 action_mask=spaces.Box(0, 1, (self._num_actions,), np.int8),
@@ -114,6 +115,16 @@ class GameEnv(AECEnv):
     def action_space(self, agent: str) -> spaces.Space:
         one_of(agent, "agent", self.names)
         return self.action_spaces[agent]
+
+    @functools.cached_property
+    def state_space(self) -> spaces.Box:
+        high, cards = self.observation_spaces[self.names[0]]["observation"].high, len(self.rules.cards)
+        parts = [high[: self._size], [1] * cards, [cards] * cards, high[self._size :]]
+        return spaces.Box(0, np.concatenate(parts).astype(high.dtype), dtype=high.dtype.type)
+
+    def state(self) -> np.ndarray:
+        """Everything, hidden cards included, as `Batch.state` gives it. It is for critics and labels."""
+        return full_states(self.rules, self.game._states)[0]
 
     def split_observation(self, observation: np.ndarray) -> dict[str, np.ndarray]:
         """The named parts of an `"observation"` array, or of a stack of them."""
@@ -259,6 +270,10 @@ class MatchEnv(GameEnv):
             )
         table, standing = np.split(np.asarray(observation), [self._size], axis=-1)
         return {**self.rules.split_observation(table), "match": standing}
+
+    def state(self) -> np.ndarray:
+        """That of the game, and then the standing of whoever is its player 0."""
+        return np.concatenate([super().state(), self._standing[self._seats[0]]])
 
     def _start(self, seed: int | None) -> int:
         self.match = Match(self.rules, self._stream if seed is None else seed, rounds=self.rounds)

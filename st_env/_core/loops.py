@@ -13,7 +13,7 @@ from .jit import kernel
 from .layout import MAIN, NONE, OVER, STATE, Array
 from .legal import is_legal, random_action
 from .observe import write_mask, write_observation
-from .turn import apply, deal, resume, shuffle
+from .turn import apply, deal, resume, settle_rewards, shuffle
 
 
 @kernel
@@ -55,15 +55,10 @@ def step_games(
     for i in range(len(states)):
         s = states[i]
         apply(r, s, actions[i])
-        rewards[i, 0] = rewards[i, 1] = 0
-        done[i] = s.phase == OVER
-        if done[i]:
-            if s.winner != NONE:
-                rewards[i, s.winner] = 1
-                rewards[i, 1 - s.winner] = -1
-            if redeal:
-                shuffle(r, s)
-                deal(r, s)
+        done[i] = settle_rewards(s, rewards[i])
+        if done[i] and redeal:
+            shuffle(r, s)
+            deal(r, s)
 
 
 @kernel
@@ -91,6 +86,13 @@ def write_observations(rules: Array, states: Array, viewer: int, out: Array) -> 
         copy_state(view[0], states[i])
         conceal(rules[0], view[0], states[i].player if viewer == NONE else viewer)
         write_observation(rules[0], view[0], out[i])
+
+
+@kernel
+def observe_views(rules: Array, views: Array, out: Array) -> None:
+    """The same for records that are views already."""
+    for i in range(len(views)):
+        write_observation(rules[0], views[i], out[i])
 
 
 @kernel

@@ -1,5 +1,9 @@
 """The course of a game: the deal, a turn as a state machine with one move per step, and the endings."""
 
+from typing import Annotated, TypeAlias
+
+import numba
+
 from .bits import bit, lowest, popcount, without_lowest
 from .effects import is_joker, play_on_lane, recruit, resolve
 from .formations import claimable, wins_lane
@@ -42,6 +46,7 @@ from .layout import (
     STONES,
     TACTIC,
     TARGETING,
+    Array,
     Rules,
     State,
 )
@@ -60,6 +65,8 @@ from .piles import (
     roll,
     room,
 )
+
+Rewards: TypeAlias = Annotated[Array, numba.float32[::1]]
 
 # The parts of a turn that ask for no move. `_run` goes through them until one needs a decision.
 _OPENING, _RECRUITER, _JUDGING, _CLOSING, _HANDING_OVER, _WAITING = range(6)
@@ -309,3 +316,12 @@ def deal(r: Rules, s: State) -> None:
         for _ in range(r.hand_size):
             draw(s, p, MAIN)
     _run(r, s, _OPENING)
+
+
+@inner
+def settle_rewards(s: State, rewards: Rewards) -> bool:
+    """Overwrite each player's reward for the last move. Returns whether the game is over."""
+    rewards[0] = rewards[1] = 0
+    if s.phase == OVER and s.winner != NONE:
+        rewards[s.winner], rewards[1 - s.winner] = 1, -1
+    return s.phase == OVER

@@ -13,6 +13,7 @@ from .._rules import Rules, RulesLike, codebook, rules_from_data
 from .._rules import rules as make_rules
 from .._support import Int, Model, checked, generators, whole_number
 from ..errors import IllegalMove, PositionError
+from .histories import History, replayed, spelled
 from .position import describe
 from .position_reader import Cards, back_of, card_numbers, check_format, read_position, write_deck
 from .refusals import refusal
@@ -168,6 +169,19 @@ class Game:
         """The position with every card that `player` may not know replaced by None."""
         viewer = whole_number(player, "a player", 0, 1)
         return describe(self.rules, views_of(self.rules, self._states, viewer=viewer)[0])
+
+    def history(self, viewer: int) -> History:
+        """The game so far as `viewer` saw it: `[player, event]`, oldest first, with no card hidden from him.
+
+        It starts where `record` does: at the deal, or at the position that the game was loaded from.
+        """
+        return spelled(self.rules, self._entries(whole_number(viewer, "a player", 0, 1))[0])
+
+    def _entries(self, viewer: int) -> np.ndarray:
+        start = take(self._origin)
+        if not self._composed:
+            loops.start_games(self._record, start, True)
+        return replayed(self.rules, start, self._actions, viewer)
 
     def record(self) -> dict[str, Any]:
         """The rules, the deal (or the position that the game was loaded from) and the moves."""

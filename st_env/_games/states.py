@@ -14,7 +14,7 @@ def _bytes(states: np.ndarray) -> np.ndarray:
     return states.view(np.uint8).reshape(len(states), L.STATE.itemsize)
 
 
-def take(states: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+def take(states: np.ndarray, rows: Any = None) -> np.ndarray:
     """A copy of all the records, or of some."""
     return (_bytes(states).copy() if rows is None else _bytes(states)[rows]).ravel().view(L.STATE)
 
@@ -68,3 +68,13 @@ def masks(rules: Rules, states: np.ndarray) -> np.ndarray:
     out = np.empty((len(states), rules.num_actions), np.int8)
     loops.write_masks(states, out)
     return out
+
+
+def full_states(rules: Rules, states: np.ndarray) -> np.ndarray:
+    """int8 [n, state size]: player 0's observation, player 1's hand, and each card's place in its deck."""
+    book, cards = codebook(rules), len(rules.cards)
+    places = np.zeros((len(states), cards), np.int8)
+    depths = states["deck_size"][:, :, None] - np.arange(L.MAX_DECK)  # From 1 at the top.
+    lying = depths > 0
+    places[lying.nonzero()[0], book.record[0]["slot"][states["deck"][lying]]] = depths[lying]
+    return np.hstack([observations(rules, states, 0), observations(rules, states, 1)[:, :cards], places])

@@ -3,6 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .._core import layout as L
 from .._support import brief
 from .options import Options
@@ -76,7 +78,13 @@ def spell_card(text: str) -> str:
 
 def spell_move(text: Any) -> str:
     """A move as it is written on output, whether or not it exists. Raises ValueError if it is no text."""
-    if not isinstance(text, str) or len(text) > MAX_MOVE_LENGTH:
+    if isinstance(text, int | np.integer) and not isinstance(text, bool):
+        raise ValueError(
+            f"a move is a text such as 'R7@3'; for an action number, write rules.move({brief(int(text))})"
+        )
+    if not isinstance(text, str):
+        raise ValueError(f"a move is a text such as 'R7@3', not {brief(text)}")
+    if len(text) > MAX_MOVE_LENGTH:
         raise ValueError(f"a move is a text of at most {MAX_MOVE_LENGTH} characters, not {brief(text)}")
     text = " ".join(text.lower().split())
     if match := _ON_LANE.fullmatch(text):

@@ -37,6 +37,15 @@ class Codebook:
         self.moves = list_moves(options)
         self.texts = [move.text for move in self.moves]
         self.actions = {text: action for action, text in enumerate(self.texts)}
+        cards = [f"{verb} {name}" for verb in ("got", "saw") for name in self.numbers]
+        self.events = (
+            *self.texts,
+            *cards,
+            "pick ?",
+            "under main",
+            "under tactic",
+        )  # As `_core.logs` has them.
+        self.event_numbers = {text: number for number, text in enumerate(self.events)}
         self.observation_size = part_offsets(options)[-1]
         self.record = _record(options, list(self.names), self.moves)
 

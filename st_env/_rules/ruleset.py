@@ -30,6 +30,11 @@ class Rules(Options):
         """The name of every card in use, in the order that observations list them."""
         return tuple(codebook(self).numbers)
 
+    @property
+    def events(self) -> tuple[str, ...]:
+        """All that a history can hold, by its number in `Views.events`. The moves come first."""
+        return codebook(self).events
+
     def action(self, move: str) -> int:
         """The action number of a move."""
         known = codebook(self).actions

@@ -1,16 +1,11 @@
 """Reading a deck from a CSV file, as typed or as a spreadsheet saves it."""
 
-import contextlib
-import csv
-import io
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
-from .._support import brief, is_format, nearest, read_text, word
+from .._support import brief, is_format, nearest, read_sheet, word
 from ..errors import FileError
 from .cards import DISCOVERY, DOMAINS, KINDS, SCIENTIST, TOOL, Card, Power
 
@@ -20,7 +15,6 @@ DECK_FORMAT = 1
 MAX_CARDS = 200
 MAX_NUMBER = 99
 MAX_NAME = 60
-MAX_TITLE_ROWS = 50
 
 _COLUMNS = ("name", "kind", "domain", "strength", "power", "difficulty", "points")
 _OPTIONAL = ("sourced", "format")
@@ -30,58 +24,18 @@ _POWER = re.compile(r"(self|own|opposing) (strength|points) (?:halve|add ([+-]?)
 
 
 def read_deck(path: str | os.PathLike[str]) -> tuple[Card, ...]:
-    """The cards in the file's order. Rows in messages count from 1, as a spreadsheet shows them."""
-    text = read_text(path)
-    separator, header_row, header = _find_header(text, path)
+    """The cards in the file's order."""
     cards: list[Card] = []
-    row = 0
-    try:
-        for cells in _rows(text, separator, strict=True):
-            if row >= header_row and any(cells) and _lowered(cells) != header:
-                cards.append(_card(header, cells, cards))
-            row += 1
-    except (ValueError, csv.Error) as error:
-        cause = f"check its quotation marks ({error})" if isinstance(error, csv.Error) else error
-        raise FileError(f"{path}, row {row + 1}: {cause}") from None
+    read_sheet(path, _COLUMNS, _OPTIONAL, lambda cells: cards.append(_card(cells, cards)))
     if not cards:
         raise FileError(f"{path} has no cards below its header")
     return tuple(cards)
 
 
-def _rows(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
-    for cells in csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict):
-        yield [" ".join(cell.split()) for cell in cells]
-
-
-def _lowered(cells: list[str]) -> list[str]:
-    return [cell.lower() for cell in cells]
-
-
-def _find_header(text: str, path: str | os.PathLike[str]) -> tuple[str, int, list[str]]:
-    """The separator, number and cells of the first row that names the most columns."""
-    candidates = [(",", 1, [""])]
-    for separator in ",;\t|":
-        with contextlib.suppress(csv.Error):  # Reading the cards will name the row.
-            for row, cells in enumerate(islice(_rows(text, separator), MAX_TITLE_ROWS + 1), 1):
-                candidates.append((separator, row, _lowered(cells)))
-    separator, row, header = max(candidates, key=lambda each: len(set(_COLUMNS) & set(each[2])))
-    missing = [column for column in _COLUMNS if column not in header]
-    if len(missing) == len(_COLUMNS):
-        raise FileError(f"{path} has no header in its first {MAX_TITLE_ROWS + 1} rows: {','.join(_COLUMNS)}")
-    if missing:
-        raise FileError(f"{path}, row {row}: the header lacks {', '.join(missing)}")
-    for column in _COLUMNS + _OPTIONAL:
-        if header.count(column) > 1:
-            raise FileError(f"{path}, row {row}: the header has {column} twice")
-    return separator, row, header
-
-
-def _card(header: list[str], cells: list[str], earlier: list[Card]) -> Card:
+def _card(cells: dict[str, str], earlier: list[Card]) -> Card:
     if len(earlier) == MAX_CARDS:
         raise ValueError(f"a deck holds at most {MAX_CARDS} cards")
-    if any(cells[len(header) :]):
-        raise ValueError("it has more cells than the header; put quotes round a name that holds a separator")
-    given = dict.fromkeys(_COLUMNS + _OPTIONAL, "") | dict(zip(header, cells, strict=False))
+    given = dict.fromkeys(_COLUMNS + _OPTIONAL, "") | cells
     if given["format"] and not is_format(_whole(given["format"], "format"), DECK_FORMAT):
         raise ValueError(f"format {given['format']} is unknown; this version reads format {DECK_FORMAT}")
     kind, domain = _choice(given["kind"], "kind", KINDS), _choice(given["domain"], "domain", DOMAINS)

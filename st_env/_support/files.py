@@ -19,28 +19,30 @@ _KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
 _LONG_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{{MAX_DEPTH}}}")
 
 
-def decode(data: bytes, name: str) -> str:
+def decode(data: bytes, name: str, limit: int = MAX_BYTES) -> str:
     """Text from UTF-8, UTF-16, UTF-32 or Windows-1252, with plain line ends."""
-    if len(data) > MAX_BYTES:
-        raise FileError(f"{name} is larger than the limit of {MAX_BYTES >> 20} MiB")
+    if len(data) > limit:
+        raise FileError(f"{name} is larger than the limit of {limit >> 20} MiB")
+    if not data:
+        return ""
     from bs4 import UnicodeDammit
 
     # Encodings are tried in a fixed order. A statistical detector misreads short files, even in UTF-8.
-    text = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252"]).unicode_markup
-    if text is None or "\0" in text:
+    read = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252"])
+    if (text := read.unicode_markup) is None or read.contains_replacement_characters or "\0" in text:
         raise FileError(f"{name} is not a text file")
     return re.sub("\r\n?", "\n", text).translate(_STRAY).rstrip("\x1a")
 
 
-def read_text(path: str | os.PathLike[str]) -> str:
+def read_text(path: str | os.PathLike[str], limit: int = MAX_BYTES) -> str:
     try:
         with open(path, "rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = file.read(limit + 1)
     except OSError as error:
         raise FileError(f"cannot read {path}: {error.strerror}") from None
     except ValueError:
         raise FileError(f"cannot read {str(path)!r}: no file can have that name") from None
-    return decode(data, str(path))
+    return decode(data, str(path), limit)
 
 
 def _parse(parser: Callable[[str], Any], text: str, name: str, language: str) -> Any:

@@ -7,7 +7,7 @@ import pytest
 import st_agents
 import st_env
 from compose import compose
-from st_env._games.states import views_of
+from st_env._games.running import views_in
 from st_train._arena import EVALUATION, scores_by_seat
 
 SPELLINGS = ["random", "greedy", "odds", "ismcts:30", "ppo", "ppo+search:100"]
@@ -42,10 +42,10 @@ def test_hidden_cards_never_change_a_move(preset, spelling):
         if rng.random() < 0.25:
             view = game.view(game.player)
             twin = st_env.Game.from_view(view, seed=compared)
-            ratings = [agent._score(views_of(game.rules, each._states), agent._seed) for each in (game, twin)]
+            ratings = [agent._score(views_in([each], 0, False)) for each in (game, twin)]
             np.testing.assert_array_equal(ratings[0].actions, ratings[1].actions)
             np.testing.assert_array_equal(ratings[0].scores, ratings[1].scores)
-            move = game.rules.move(agent._act(views_of(game.rules, game._states), agent._seed)[0])
+            move = game.rules.move(agent.act(views_in([game], 0, False))[0])
             assert move == choice(spelling, twin, seed=3)
             compared += 1
         game.play(rng.choice(game.legal_moves()))
@@ -58,10 +58,10 @@ def test_every_agent_rates_exactly_the_legal_moves_of_any_rules(rules, spelling)
     agent = st_agents.load(spelling, rules)
     batch = st_env.Batch(rules, 1 if ":" in spelling else 16, seed=0)
     for _ in range(120):
-        views = views_of(rules, batch._states)
-        actions, scores, wins = agent._score(views, np.zeros(len(batch), np.int64))
+        views = batch.views()
+        actions, scores, wins = agent._score(views)
         mask = np.zeros_like(batch.mask)
-        np.add.at(mask, (np.repeat(np.arange(len(batch)), views["moves"]), actions), 1)
+        np.add.at(mask, (np.repeat(np.arange(len(batch)), views._records["moves"]), actions), 1)
         np.testing.assert_array_equal(mask, batch.mask)
         assert np.isfinite(scores).all()
         assert wins is None or ((wins >= 0) & (wins <= 1)).all()
@@ -71,8 +71,8 @@ def test_every_agent_rates_exactly_the_legal_moves_of_any_rules(rules, spelling)
 def test_the_random_bot_is_uniform_and_follows_its_seed():
     game = st_env.Game("st2", seed=0)
     agent = st_agents.load("random", "st2")
-    views = views_of(game.rules, game._states, np.zeros(42_000, np.int64))
-    _, counts = np.unique(agent._act(views, np.arange(len(views))), return_counts=True)
+    views = views_in([game] * 42_000, 0, False, np.arange(42_000))
+    _, counts = np.unique(agent.act(views), return_counts=True)
     assert len(counts) == 42
     assert counts.min() > 850
     assert counts.max() < 1150
@@ -170,6 +170,12 @@ def test_a_view_that_cannot_be_moved_in_is_refused():
         ("nowhere.py:Bot", "FileNotFoundError"),
         ("json:Bot", "no attribute 'Bot'"),
         ("json:JSONDecoder", "no method choose"),
+        ("bot.js", "write 'cmd:node bot.js'"),
+        ("node bot.js", "write 'cmd:node bot.js'"),
+        ("my_bot.py:Bot+search", "write my_bot.py:Bot@runs/a+search"),
+        ("cmd:", "name a program"),
+        ("cmd:no-such-program", "there is no program"),
+        ("cmd:node 'bot.js", "cannot read the command"),
         ("", "unknown agent"),
     ],
 )

@@ -7,8 +7,7 @@ import numpy as np
 from st_agents import Agent, AgentError
 from st_env import Game, Rules
 from st_env._core import layout as L
-from st_env._core import loops
-from st_env._games import deal, put, step, take, views_of
+from st_env._games import GAME_BITS, Logs, Running, deal, put, take
 from st_env._support import generators
 
 # Streams of `generators`: deals made for one purpose never come up in another, whatever the seeds.
@@ -48,16 +47,20 @@ def play(
     seeds: np.ndarray,
     watcher: Watcher | None = None,
     swapped: np.ndarray | None = None,
+    first_game: int | None = None,
 ) -> Games:
     """Play each deal to its end, with seats[p] as player p, or the other way round where `swapped` is 1.
 
     deals: int64 [n], generator states. seeds: int64 [n], for the agents' own chance; unrelated to the deals.
+    Games are numbered from `first_game`, or else from a number that the seeds pick among 2 ** 52.
     A user's bot that fails raises `AgentError` with the record of its game.
     """
     games = Games(rules, deals)
-    live, states = np.arange(len(deals)), deal(rules, deals)
-    while len(live):
-        actions = np.empty(len(live), np.int64)
+    states, first = deal(rules, deals), int(seeds[0]) % (1 << GAME_BITS) if first_game is None else first_game
+    logs = Logs(rules, states) if any(agent._recalls for agent in seats) else None
+    running = Running(rules, states, first + np.arange(len(deals)), seeds, logs)
+    while len(live := running.live):
+        states, actions = running.states, np.empty(len(live), np.int64)
         players = states["player"] if swapped is None else states["player"] ^ swapped[live]
         if seats[0] is seats[1]:
             players = np.zeros(len(live), np.int8)
@@ -65,22 +68,20 @@ def play(
             rows = np.flatnonzero(players == p)
             if len(rows):
                 try:
-                    actions[rows] = agent._act(views_of(rules, states, rows), seeds[live[rows]])
+                    actions[rows] = agent.act(running.views(rows))
                 except AgentError as error:
-                    if error.index is not None:
-                        error.record = games.game(live[rows[error.index]]).record()
+                    if error.index is not None or len(rows) == 1:
+                        error.record = games.game(live[rows[error.index or 0]]).record()
                     raise
-        if loops.first_illegal(states, actions) != L.NONE:
-            raise RuntimeError(f"an illegal move came from {seats[0].name} or {seats[1].name}")
         games._actions.append(np.full(len(deals), L.NONE, np.int16))
         games._actions[-1][live] = actions
         before = take(states) if watcher else states
-        _, done = step(rules, states, actions)
+        _, done = running.step(actions)
         if watcher:
             watcher(live, before, actions, states)
         if done.any():
             put(games.states, live[done], take(states, done))
-            live, states = live[~done], take(states, ~done)
+            running.drop(done)
     return games
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from st_env import Rules
+from st_env import Rules, Views
 
 from .._agent import Agent
 from .._kernels import Scores, blank_scores, greedy_scores, list_actions, uniform_actions
@@ -15,23 +15,23 @@ _SHARPNESS = 8
 class RandomBot(Agent):
     """Every legal move is equally likely."""
 
-    def _score(self, views: np.ndarray, seeds: np.ndarray) -> Scores:
-        scored = blank_scores(views)
-        list_actions(views, scored.actions)
+    def _score(self, views: Views) -> Scores:
+        scored = blank_scores(views._records)
+        list_actions(views._records, scored.actions)
         return scored
 
-    def _act(self, views: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    def _act(self, views: Views) -> np.ndarray:
         actions = np.empty(len(views), np.int64)
-        uniform_actions(views, self._noise(views, seeds), actions)
+        uniform_actions(views._records, self._noise(views), actions)
         return actions
 
 
 class GreedyBot(Agent):
     """Builds the best formation that it can on its own sides, and counts no cards."""
 
-    def _score(self, views: np.ndarray, seeds: np.ndarray) -> Scores:
-        actions, scores, _ = blank_scores(views)
-        greedy_scores(self._record, views, seeds, actions, scores)
+    def _score(self, views: Views) -> Scores:
+        actions, scores, _ = blank_scores(views._records)
+        greedy_scores(self._record, views._records, self._seeds(views), actions, scores)
         return Scores(actions, scores * _SHARPNESS)
 
 
@@ -42,7 +42,7 @@ class OddsBot(Agent):
         super().__init__(name, rules, seed)
         self._tuned = tuned_for(rules.game).copy()
 
-    def _score(self, views: np.ndarray, seeds: np.ndarray) -> Scores:
-        actions, scores, _ = blank_scores(views)
-        odds_scores(self._record, self._tuned, views, seeds, actions, scores)
+    def _score(self, views: Views) -> Scores:
+        actions, scores, _ = blank_scores(views._records)
+        odds_scores(self._record, self._tuned, views._records, self._seeds(views), actions, scores)
         return Scores(actions, scores * _SHARPNESS)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from st_env import Rules
+from st_env import Rules, Views
 
 from .._agent import Agent
 from .._kernels import Scores, blank_scores, list_actions, search_trees
@@ -21,10 +21,12 @@ class Ismcts(Agent):
         super().__init__(name, rules, seed)
         self._simulations = simulations or DEFAULT_SIMULATIONS
 
-    def _score(self, views: np.ndarray, seeds: np.ndarray) -> Scores:
-        actions, visits, _ = blank_scores(views)
+    def _score(self, views: Views) -> Scores:
+        actions, visits, _ = blank_scores(views._records)
         wins = np.empty(len(views), np.float32)
-        list_actions(views, actions)
-        noise = self._noise(views, seeds)
-        search_trees(self._record, views, noise, self._simulations, self._settings, actions, visits, wins)
+        list_actions(views._records, actions)
+        noise = self._noise(views)
+        search_trees(
+            self._record, views._records, noise, self._simulations, self._settings, actions, visits, wins
+        )
         return Scores(actions, np.log(visits + 1e-6), wins)

@@ -1,6 +1,6 @@
 """Many games against one agent as a Gymnasium vector environment, on the batch core."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -9,31 +9,38 @@ from gymnasium.vector.utils import batch_space
 from st_env import Batch, IllegalMove, SchottenError
 from st_env._adapters import NotReset
 from st_env._core import layout as L
-from st_env._core import loops
-from st_env._games import MAX_BATCH, deal, masks, observations, put, step, take, views_of
-from st_env._support import generators, whole_number
+from st_env._games import MAX_BATCH, Logs, Running, deal, masks, observations, put, take
+from st_env._support import brief, generators, whole_number
 
-from .single import Setting, first_luck, next_luck
+from .setting import Seated, Setting, first_luck, next_luck
 
 MAX_ENVS = MAX_BATCH // 64  # Gymnasium's batched space holds four arrays the size of all observations.
+_MODES = {"samestep": AutoresetMode.SAME_STEP, "nextstep": AutoresetMode.NEXT_STEP}
 
 
-class SeatVectorEnv(VectorEnv):
+def _mode(mode: Any) -> AutoresetMode:
+    name = str(getattr(mode, "value", mode)).lower().translate(dict.fromkeys(b"_- "))
+    if name not in _MODES:
+        raise SchottenError(f'autoreset_mode is "SameStep" or "NextStep", not {brief(mode)}')
+    return _MODES[name]
+
+
+class SeatVectorEnv(Seated, VectorEnv):
     """`num_envs` games of the single environment, with its keywords, except that nothing is rendered.
 
-    A game that ends is dealt anew in the same step: the reward is the old game's, the observation and
-    mask are the new one's, and `info["final_obs"]` has the old game's last observation.
+    By default a game that ends is dealt anew in the same step: the reward is the old game's, the
+    observation and mask are the new one's, and `info["final_obs"]` has the old game's last observation.
+    With `autoreset_mode="NextStep"` the next step deals it, and ignores its action.
     """
 
-    metadata: ClassVar[dict[str, Any]] = {"autoreset_mode": AutoresetMode.SAME_STEP, "render_modes": []}  # type: ignore[misc]
-    autoreset_mode = AutoresetMode.SAME_STEP  # Where Gymnasium's own vector environments keep it too.
-
-    def __init__(self, game: str, num_envs: int = 1, **keywords: Any) -> None:
+    def __init__(
+        self, game: str, num_envs: int = 1, autoreset_mode: Any = "SameStep", **keywords: Any
+    ) -> None:
         self.num_envs = whole_number(num_envs, "num_envs", 1, MAX_ENVS)
         if keywords.get("render_mode") is not None or keywords.get("max_episode_steps") is not None:
             raise SchottenError('render_mode and max_episode_steps need vectorization_mode="sync"')
         self._setting = setting = Setting(game, **keywords)
-        self.rules, self.opponent = setting.rules, setting.opponent
+        self.rules = setting.rules
         self.single_observation_space = setting.observation_space
         self.single_action_space = setting.action_space
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -41,7 +48,22 @@ class SeatVectorEnv(VectorEnv):
         self._batch = Batch(self.rules, self.num_envs)
         self._luck = first_luck(None, self.num_envs)
         self._seats = setting.seats(self._luck)
-        self._ready = False  # Whether the learner is to move in every game.
+        self._ready = False  # Whether the learner is to move in every game that goes on.
+        self._prepare(_mode(autoreset_mode))
+
+    def _prepare(self, mode: AutoresetMode) -> None:
+        self.autoreset_mode, self.metadata = mode, {"autoreset_mode": mode, "render_modes": []}
+        self._games = Running(self.rules, self._batch._states, np.arange(self.num_envs), self._luck, None)
+        self._opponents = np.full(self.num_envs, self.opponent, object)  # That of each game.
+        self._ended = np.zeros(self.num_envs, np.bool_)  # The games that the next step deals anew.
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_games" not in state:  # It is of the first release.
+            self._prepare(AutoresetMode.SAME_STEP)
+
+    def _seat_now(self) -> np.ndarray:
+        return self._seats.copy()
 
     def reset(
         self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
@@ -50,13 +72,13 @@ class SeatVectorEnv(VectorEnv):
         if options and "reset_mask" in options:
             raise SchottenError("games are dealt anew as they end, so reset takes no reset_mask")
         if seed is None:
-            self._luck = next_luck(self._luck)
+            self._luck[:] = next_luck(self._luck)
         else:
             seeds, count = (seed, 1) if isinstance(seed, list | tuple) else ([seed], self.num_envs)
             if len(seeds) * count != self.num_envs:
                 raise SchottenError(f"give one seed or {self.num_envs}, not {len(seeds)}")
             self._batch._states["rng"] = np.concatenate([generators(each, count) for each in seeds])
-            self._luck = np.concatenate([first_luck(each, count) for each in seeds])
+            self._luck[:] = np.concatenate([first_luck(each, count) for each in seeds])
             super().reset(seed=None if seeds[0] is None else int(seeds[0]))
         self._ready = False
         self._deal(np.arange(self.num_envs))
@@ -67,27 +89,33 @@ class SeatVectorEnv(VectorEnv):
         self._check_ready()
         actions, forfeits = self._checked(actions)
         self._ready = False
-        states, playing = self._batch._states, np.flatnonzero(~forfeits)
-        self._move(playing, actions[playing])
+        states, playing = self._batch._states, np.flatnonzero(~forfeits & ~self._ended)
+        self._games.step(actions[playing], None if len(playing) == self.num_envs else playing)
         self._reply(playing)
-        done = (states["phase"] == L.OVER) | forfeits
-        ended, final = np.flatnonzero(done), {}
-        rewards = np.zeros(self.num_envs, np.float32)
-        if len(ended):
-            winners = states["winner"][ended]
-            rewards[ended] = np.where(winners == self._seats[ended], 1, np.where(winners == L.NONE, 0, -1))
-            rewards[forfeits] = -1
-            final = self._final_info(done, forfeits)
-            self._luck[ended] = next_luck(self._luck[ended])
-            self._deal(ended)
+        done = ((states["phase"] == L.OVER) | forfeits) & ~self._ended
+        winners, rewards = states["winner"][done], np.zeros(self.num_envs, np.float32)
+        rewards[done] = np.where(winners == self._seats[done], 1, np.where(winners == L.NONE, 0, -1))
+        rewards[forfeits] = -1
+        final: dict[str, Any] = (
+            {"forfeit": forfeits.astype(np.int64), "_forfeit": forfeits} if forfeits.any() else {}
+        )
+        if self.autoreset_mode == AutoresetMode.SAME_STEP:
+            final, anew = self._final_info(done, final) if done.any() else {}, np.flatnonzero(done)
+        else:
+            anew, self._ended = np.flatnonzero(self._ended), done.copy()
+        if len(anew):
+            self._luck[anew] = next_luck(self._luck[anew])
+            self._deal(anew)
         self._ready = True
-        observations, info = self._observe()
-        return observations, rewards, done, np.zeros(self.num_envs, np.bool_), info | final
+        observed, info = self._observe()
+        return observed, rewards, done, np.zeros(self.num_envs, np.bool_), info | final
 
     def action_masks(self) -> np.ndarray:
-        """int8 [num_envs, num_actions]: 1 at each legal action. No row is ever all 0."""
+        """int8 [num_envs, num_actions]: 1 at each legal action. Only a game that has ended has none."""
         self._check_ready()
-        return masks(self.rules, self._batch._states)
+        found = masks(self.rules, self._batch._states)
+        found[self._ended] = 0
+        return found
 
     def _check_ready(self) -> None:
         if not self._ready:
@@ -95,8 +123,12 @@ class SeatVectorEnv(VectorEnv):
 
     def _checked(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
         """The actions as int64, and which of them forfeit."""
+        if getattr(actions, "shape", None) == (self.num_envs, 1):
+            actions = actions[:, 0]
         try:
-            return self._batch._legal(actions), np.zeros(self.num_envs, np.bool_)
+            return self._batch._legal(actions, np.flatnonzero(~self._ended)), np.zeros(
+                self.num_envs, np.bool_
+            )
         except IllegalMove as error:
             if not self._in_space(actions):
                 raise
@@ -106,7 +138,7 @@ class SeatVectorEnv(VectorEnv):
                     'with illegal="forfeit" so that such an action loses instead'
                 ) from None
         numbers = np.asarray(actions, np.int64)
-        return numbers, self.action_masks()[np.arange(self.num_envs), numbers] == 0
+        return numbers, (self.action_masks()[np.arange(self.num_envs), numbers] == 0) & ~self._ended
 
     def _in_space(self, actions: Any) -> bool:
         try:
@@ -117,45 +149,45 @@ class SeatVectorEnv(VectorEnv):
             return False
         return bool(given.min() >= 0 and given.max() < self.rules.num_actions)
 
-    def _move(self, rows: np.ndarray, actions: np.ndarray) -> None:
-        states = self._batch._states
-        part = states if len(rows) == len(states) else take(states, rows)
-        if loops.first_illegal(part, actions) != L.NONE:
-            raise RuntimeError(f"an illegal move came from {self.opponent.name}")
-        step(self.rules, part, actions)
-        if part is not states:
-            put(states, rows, part)
-
     def _reply(self, rows: np.ndarray) -> None:
-        """The opponent moves in these games until each is over or the learner's again."""
-        states = self._batch._states
-        players, phases = states["player"], states["phase"]
+        """The opponents move in these games until each is over or the learner's again."""
+        players, phases = self._batch._states["player"], self._batch._states["phase"]
         while len(rows := rows[(players[rows] != self._seats[rows]) & (phases[rows] != L.OVER)]):
-            self._move(rows, self.opponent._act(views_of(self.rules, states, rows), self._luck[rows]))
+            opponent = self._opponents[rows[0]]
+            own = rows[self._opponents[rows] == opponent]
+            self._games.step(opponent.act(self._games.views(own)), own)
 
     def _deal(self, rows: np.ndarray) -> None:
-        states = self._batch._states
-        put(states, rows, deal(self.rules, states["rng"][rows]))
+        games = self._games
+        put(games.states, rows, part := deal(self.rules, games.states["rng"][rows]))
+        if games.logs:
+            games.logs.begin(part, rows)
+        elif self.opponent._recalls:
+            games.logs = Logs(self.rules, games.states)
+        games.numbers[rows] += self.num_envs
         self._seats[rows] = self._setting.seats(self._luck[rows])
+        self._opponents[rows], self._ended[rows] = self.opponent, False
         self._reply(rows)
-        if (states["phase"][rows] == L.OVER).any():
+        if (games.states["phase"][rows] == L.OVER).any():
             raise self._setting.no_move()
 
-    def _observe(self) -> tuple[Any, dict[str, Any]]:
-        masks = self.action_masks()
-        observations = self._setting.pack(self._batch.observe(), masks.copy() if self._setting.keys else None)
-        return observations, {"action_mask": masks, "_action_mask": np.ones(self.num_envs, np.bool_)}
+    def _last_seen(self, rows: np.ndarray) -> np.ndarray:
+        """The learner's observations, whoever is to move."""
+        both = [observations(self.rules, take(self._batch._states, rows), seat) for seat in range(2)]
+        return np.where(self._seats[rows, None], both[1], both[0])
 
-    def _final_info(self, done: np.ndarray, forfeits: np.ndarray) -> dict[str, Any]:
+    def _observe(self) -> tuple[Any, dict[str, Any]]:
+        legal, seen = self.action_masks(), self._batch.observe()
+        if self._ended.any():
+            seen[self._ended] = self._last_seen(np.flatnonzero(self._ended))
+        observed = self._setting.pack(seen, legal.copy() if self._setting.keys else None)
+        return observed, {"action_mask": legal, "_action_mask": np.ones(self.num_envs, np.bool_)}
+
+    def _final_info(self, done: np.ndarray, forfeits: dict[str, Any]) -> dict[str, Any]:
         """In Gymnasium's own form: beside each key, `_key` says which games have it."""
-        last = np.full(self.num_envs, None, object)
-        masks = np.zeros((self.num_envs, self.rules.num_actions), np.int8)
-        for seat in range(2):
-            rows = np.flatnonzero(done & (self._seats == seat))
-            seen = observations(self.rules, take(self._batch._states, rows), seat)
-            for row, observation in zip(rows.tolist(), seen, strict=True):
-                last[row] = self._setting.pack(observation, masks[row])
-        info = {"action_mask": masks, "_action_mask": done.copy()}
-        if forfeits.any():
-            info |= {"forfeit": forfeits.astype(np.int64), "_forfeit": forfeits}
+        last, rows = np.full(self.num_envs, None, object), np.flatnonzero(done)
+        legal = np.zeros((self.num_envs, self.rules.num_actions), np.int8)
+        for row, observation in zip(rows.tolist(), self._last_seen(rows), strict=True):
+            last[row] = self._setting.pack(observation, legal[row])
+        info = {"action_mask": legal, "_action_mask": done.copy()} | forfeits
         return {"final_obs": last, "_final_obs": done.copy(), "final_info": info, "_final_info": done.copy()}

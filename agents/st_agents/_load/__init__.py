@@ -1,4 +1,4 @@
 """From the spelling of an agent to the agent."""
 
-from .spec import SHIPPED_NAMES, Spec
-from .spelling import load, parse
+from .spec import Spec
+from .spelling import CODE, load, parse

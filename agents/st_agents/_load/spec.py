@@ -2,14 +2,16 @@
 
 import dataclasses
 import hashlib
+import os
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from st_env import Rules
 from st_env._support import require
 
-from .._agent import Agent
+from .._agent import Agent, AgentError
 from .._bots import GreedyBot, Ismcts, OddsBot, RandomBot
-from .._outside import AgentError, Code, UserBot
+from .._outside import Code, Program, UserBot, command_words
 from .._search import Search
 from ..networks import NetworkEvaluator, Policy, network_file
 
@@ -19,14 +21,20 @@ SHIPPED_NAMES = ("ppo",)
 
 @dataclasses.dataclass(frozen=True)
 class Spec:
-    """`source` is a bot's or shipped network's name or a checkpoint's path; `code` is a class or object."""
+    """`source` is a bot's or shipped network's name, a checkpoint's path or a command.
+
+    `code` is a user's bot, or the class of his network.
+    """
 
     name: str
-    kind: Literal["bot", "network", "user"]
+    kind: Literal["bot", "network", "user", "program"]
     source: str = ""
     searches: bool = False
     budget: int | None = None
     code: Code | None = None
+    batched: bool = (
+        True  # Whether it plays many views at once. Of a user's bot, that shows once it is loaded.
+    )
     # Once it is packed: its checkpoint without the state that only a resume needs, and its files' SHA-256.
     weights: bytes = dataclasses.field(default=b"", repr=False)
     hashes: tuple[tuple[str, str], ...] = ()
@@ -37,12 +45,20 @@ class Spec:
         return self.code is not None and self.code.bound is not None
 
     @property
+    def is_shipped(self) -> bool:
+        return self.kind == "network" and self.source in SHIPPED_NAMES
+
+    @property
     def game_seconds(self) -> float:
         """A rough guess at what its moves in one game cost."""
-        return 1.0 if self.searches else {"user": 5e-3, "network": 4e-4, "bot": 1e-4}[self.kind]
+        return 1.0 if self.searches else 5e-3 if not self.batched else 1e-4 if self.kind == "bot" else 4e-4
+
+    def beside(self, checkpoint: str | Path) -> str:
+        """The spelling of another checkpoint of this network."""
+        return f"{self.code.text}@{checkpoint}" if self.code else str(checkpoint)
 
     def without_search(self) -> Self:
-        return dataclasses.replace(self, name=self.source, searches=False, budget=None)
+        return dataclasses.replace(self, name=self.beside(self.source), searches=False, budget=None)
 
     def _checkpoint(self, rules: Rules) -> dict[str, Any]:
         require("train", f"the agent {self.name}", "torch")
@@ -55,24 +71,29 @@ class Spec:
         data = self._checkpoint(rules)
         from ..networks._torch import network_for
 
-        return network_for(rules, data, self.source, any_variant or self.source in SHIPPED_NAMES)
+        return network_for(rules, data, self.source, any_variant or self.is_shipped, self.code)
 
     def load(self, rules: Rules, seed: int = 0) -> Agent:
         if self.kind == "network":
-            evaluator = NetworkEvaluator(rules, self.network(rules))
+            evaluator = NetworkEvaluator(self.network(rules))
             if self.searches:
                 return Search(self.name, rules, seed, evaluator, self.budget)
             return Policy(self.name, rules, seed, evaluator)
+        if self.kind == "program":
+            return Program(self.name, rules, self.source)
         if self.code is None:
             if self.searches:
                 return Ismcts(self.name, rules, seed, self.budget)
             return BOTS[self.source](self.name, rules, seed)
-        made = self.code.make()
-        if not isinstance(made, Agent):
-            return UserBot(self.name, rules, made)
-        if made.rules != rules:
-            raise AgentError(f"{made.name} was loaded for {made.rules}, not for {rules}")
-        return made
+        made = self.code.make(name=self.name, rules=rules, seed=seed)
+        if isinstance(made, Agent):
+            if getattr(made, "rules", rules) != rules:
+                raise AgentError(f"{self.name} was loaded for {made.rules}, not for {rules}")
+            if self.kind == "bot":
+                return made
+            vars(made).setdefault("name", self.name)
+            vars(made).setdefault("rules", rules)
+        return UserBot(self.name, rules, made)
 
     def packed(self, rules: Rules) -> Self:
         """With the user's files inside, so that it loads anywhere, and whatever becomes of them."""
@@ -80,7 +101,11 @@ class Spec:
             return self
         code, weights = self.code and self.code.packed(), self.weights
         files = {code.text: code.source} if code and code.source else {}
-        if self.source in SHIPPED_NAMES:
+        if self.kind == "program":
+            files = {
+                each: Path(each).read_bytes() for each in command_words(self.source) if os.path.isfile(each)
+            }
+        elif self.is_shipped:
             require("train", f"the agent {self.name}", "torch")
             if (path := network_file(self.source, rules)).is_file():
                 files[f"{self.source} for {path.stem}"] = path.read_bytes()

@@ -1,4 +1,5 @@
 """Users' own code as agents."""
 
 from .bot import UserBot
-from .code import AgentError, Code
+from .code import Code
+from .program import Program, command_words

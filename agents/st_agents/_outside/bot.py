@@ -1,46 +1,90 @@
-"""Users' own bots: any class with `choose(view, legal)`."""
+"""Users' own bots: any class with `choose(view, legal)` or `act(views)`."""
 
+import contextlib
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from st_env import IllegalMove, Rules
-from st_env._games import describe, legal_actions
+from st_env import IllegalMove, Rules, Views
+from st_env._core import layout as L
+from st_env._core import loops
+from st_env._games import History
 from st_env._support import brief
 
-from .._agent import Agent
-from .code import AgentError, told
+from .._agent import Agent, AgentError, one_by_one, takes_history
+from .code import told
+
+
+def checked_move(agent: Agent, answer: Any, legal: list[str]) -> str:
+    with contextlib.suppress(IllegalMove):
+        if (move := agent.rules.move(agent.rules.action(answer))) in legal:
+            return move
+    raise AgentError(f"{agent.name} played {brief(answer)}, which is not a legal move there")
+
+
+def _has(bot: Any, method: str) -> bool:
+    return bot._has(method) if isinstance(bot, Agent) else callable(getattr(bot, method, None))
 
 
 class UserBot(Agent):
-    """Hands a user's bot each view as plain data, and checks its answer."""
+    """Hands a user's bot its views, and checks its answers. If it has both methods, `choose` plays."""
+
+    _batched = False
 
     def __init__(self, name: str, rules: Rules, bot: Any) -> None:
         super().__init__(name, rules)
-        if not callable(getattr(bot, "choose", None)):
-            raise AgentError(f"{name} has no method choose(view, legal)")
-        self._bot = bot
+        if not (_has(bot, "choose") or _has(bot, "act")):
+            raise AgentError(f"{name} has no method choose(view, legal) or act(views)")
+        self._bot, self._batched = bot, not _has(bot, "choose")
+        self._recalls = self._batched or takes_history(bot.choose)
 
-    def choose(self, view: dict[str, Any], legal: list[str]) -> str:
+    @contextlib.contextmanager
+    def _blamed(self) -> Iterator[None]:
         try:
-            answer = self._bot.choose(view, list(legal))
+            yield
         except (Exception, SystemExit) as error:
-            raise AgentError(f"{self.name} raised {told(error)}") from error
-        try:
-            move = self.rules.move(self.rules.action(answer))
-        except IllegalMove:
-            move = None
-        if move is None or move not in legal:
-            raise AgentError(f"{self.name} played {brief(answer)}, which is not a legal move there")
-        return move
+            failure = AgentError(f"{self.name} raised {told(error)}")
+            frames = traceback.extract_tb(error.__traceback__)[2:]  # The first two are ours.
+            for frame in frames:
+                if frame.filename == frames[0].filename:
+                    failure.place = f" ({Path(frame.filename).name}, line {frame.lineno})"
+            raise failure from error
 
-    def _act(self, views: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-        actions = np.empty(len(views), np.int64)
-        for i, view in enumerate(views):
-            legal = [self.rules.move(action) for action in legal_actions(view)]
-            try:
-                actions[i] = self.rules.action(self.choose(describe(self.rules, view), legal))
-            except AgentError as error:
-                error.index = i
-                raise
+    def choose(self, view: dict[str, Any], legal: list[str], history: History | None = None) -> str:
+        if self._batched:
+            return super().choose(view, legal, history)
+        if self._recalls and history is None:
+            history = self._read(view, None).history(0)
+        with self._blamed():
+            answer = self._bot.choose(view, list(legal), **({"history": history} if self._recalls else {}))
+        return checked_move(self, answer, legal)
+
+    def _act(self, views: Views) -> np.ndarray:
+        if not self._batched:
+            return one_by_one(
+                views,
+                lambda i, legal: self.choose(
+                    views.view(i), legal, views.history(i) if self._recalls else None
+                ),
+            )
+        with self._blamed():
+            answer = self._bot.act(views)
+            actions = np.asarray(answer)
+        if actions.shape != (len(views),) or actions.dtype.kind not in "iu":
+            raise AgentError(
+                f"{self.name} must return {len(views)} action numbers, one for each view; "
+                f"got shape {actions.shape} of {actions.dtype}"
+            )
+        actions = actions.astype(np.int64)
+        if (i := loops.first_illegal(views._records, actions)) != L.NONE:
+            known = 0 <= actions[i] < self.rules.num_actions
+            move = f" ({self.rules.move(actions[i])})" if known else ""
+            error = AgentError(
+                f"{self.name} played action {actions[i]}{move}, which is not a legal move there"
+            )
+            error.index = i
+            raise error
         return actions

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import hashlib
 import importlib
+import inspect
 import os
 import pickle
 import sys
@@ -14,17 +15,7 @@ from typing import Any, Self
 
 import cloudpickle
 
-from st_env import SchottenError
-
-
-class AgentError(SchottenError):
-    """An agent that cannot be loaded, or a user's bot that raised or played an illegal move.
-
-    `index` says which view of a batch it failed on. Whoever runs the games adds that game's `record`.
-    """
-
-    index: int | None = None
-    record: dict[str, Any] | None = None
+from .._agent import Agent, AgentError
 
 
 def told(error: BaseException) -> str:
@@ -76,14 +67,32 @@ class Code:
             sys.path.append(os.getcwd())
         return importlib.import_module(origin)
 
-    def make(self) -> Any:
-        """The object, a copy of it once it is packed, or a new instance of the class."""
+    def get(self) -> Any:
+        """The class or object; once it is packed, a copy of the object."""
         with self.blamed():
             if self.pickled:
                 return pickle.loads(self.pickled)
-            return (
-                getattr(self._module(), self.text.rpartition(":")[2])() if self.bound is None else self.bound
+            return getattr(self._module(), self.text.rpartition(":")[2]) if self.bound is None else self.bound
+
+    def make(self, **offered: Any) -> Any:
+        """The object, or a new instance of the class, which gets what it takes of `offered` if an `Agent`."""
+        found = self.get()
+        if not isinstance(found, type) and (self.pickled or self.bound is not None):
+            return found
+        if (
+            isinstance(found, type)
+            and hasattr(found, "forward")
+            and not (hasattr(found, "choose") or hasattr(found, "act"))
+        ):
+            raise AgentError(f"{self.text} is a network: name its run too, as in {self.text}@runs/a")
+        with self.blamed():
+            takes = (
+                inspect.signature(found).parameters
+                if isinstance(found, type) and issubclass(found, Agent)
+                else {}
             )
+            anything = any(each.kind == each.VAR_KEYWORD for each in takes.values())
+            return found(**{key: value for key, value in offered.items() if anything or key in takes})
 
     def packed(self) -> Self:
         """With its source or its pickle inside. An object that cannot be pickled stays bound."""

@@ -7,10 +7,9 @@ the network. The policy then moves toward the moves that did better, the further
 
 import numpy as np
 
-from st_env import Rules
+from st_env import Rules, Views
 from st_env._core import layout as L
-from st_env._core import loops
-from st_env._games import step, take, views_of
+from st_env._games import Running
 
 from .._agent import Agent
 from .._kernels import UNSOLVED, Scores, best_rows, move_counts, softmax_rows, solve_moves
@@ -36,13 +35,14 @@ class Search(Agent):
     def __init__(self, name: str, rules: Rules, seed: int, evaluator: Evaluator, budget: int | None) -> None:
         super().__init__(name, rules, seed)
         self._evaluate, self._budget = evaluator, budget or DEFAULT_BUDGET
+        self._recalls = evaluator.recalls
 
-    def _score(self, views: np.ndarray, seeds: np.ndarray) -> Scores:
+    def _score(self, views: Views) -> Scores:
         actions, logits, values = self._evaluate(views)
-        counts = move_counts(views)
-        for i, (end, noise) in enumerate(zip(np.cumsum(counts), self._noise(views, seeds), strict=True)):
-            view, rows = views[i : i + 1], slice(end - counts[i], end)
-            value = self._solve(view, actions[rows], logits[rows])
+        counts = move_counts(views._records)
+        for i, (end, noise) in enumerate(zip(np.cumsum(counts), self._noise(views), strict=True)):
+            view, rows = views._take([i]), slice(end - counts[i], end)
+            value = self._solve(view._records, actions[rows], logits[rows])
             if value is None:
                 value = self._improve(
                     view, actions[rows], logits[rows], np.random.default_rng(int(noise) % (1 << 64))
@@ -61,13 +61,13 @@ class Search(Agent):
         return float(results.max()) if results.max() == 1 or not unsolved.any() else None
 
     def _improve(
-        self, view: np.ndarray, actions: np.ndarray, logits: np.ndarray, rng: np.random.Generator
+        self, view: Views, actions: np.ndarray, logits: np.ndarray, rng: np.random.Generator
     ) -> float | None:
         """Adjust the logits by rollouts, dropping half of the candidates after each third of the budget."""
         probabilities = softmax_rows(np.array([len(logits)]), logits)
         alive = np.argsort(-logits, kind="stable")[: self._candidates]
         alive = alive[probabilities[alive] >= min(self._least_probability, probabilities.max())]
-        deck = int(view["deck_size"][0, L.MAIN])
+        deck = int(view._records["deck_size"][0, L.MAIN])
         to_the_end = deck <= self._last_deck
         cost = (
             deck + (2 * self.rules.hand_size if self.rules.game == "st1" else 3)
@@ -102,27 +102,23 @@ class Search(Agent):
             value = float(results[0].mean())
         return value
 
-    def _roll_out(
-        self, view: np.ndarray, actions: np.ndarray, seeds: np.ndarray, to_the_end: bool
-    ) -> np.ndarray:
+    def _roll_out(self, view: Views, actions: np.ndarray, seeds: np.ndarray, to_the_end: bool) -> np.ndarray:
         """[moves, deals]: the searcher's value after each move on each deal."""
-        me = int(view["player"][0])
-        states = take(view, np.zeros(len(actions) * len(seeds), np.int64))
-        loops.imagine_games(self._record, states, np.tile(seeds, len(actions)))
-        live, moves = np.arange(len(states)), np.repeat(actions, len(seeds))
-        results, turns = np.empty(len(states)), np.zeros(len(states), np.int64)
-        while len(live):
-            waiting = states["player"] != me
-            rewards, done = step(self.rules, states, moves)
-            turns[live] += waiting & (states["player"] == me)
-            results[live[done]] = rewards[done, me]
-            live, states = live[~done], take(states, ~done)
-            if not len(live):
+        me, moves = int(view.player[0]), np.repeat(actions, len(seeds))
+        games = Running.imagined(view._take(np.zeros(len(moves), np.int64)), np.tile(seeds, len(actions)))
+        results, turns = np.empty(len(moves)), np.zeros(len(moves), np.int64)
+        while len(games.live):
+            waiting = games.states["player"] != me
+            rewards, done = games.step(moves)
+            turns[games.live] += waiting & (games.states["player"] == me)
+            results[games.live[done]] = rewards[done, me]
+            games.drop(done)
+            if not len(games.live):
                 break
-            legal, logits, values = self._evaluate(views_of(self.rules, states))
-            moves = legal[best_rows(move_counts(states), logits)]
+            legal, logits, values = self._evaluate(games.views())
+            moves = legal[best_rows(move_counts(games.states), logits)]
             if not to_the_end:
-                done = turns[live] >= self._turns  # Only ever as his turn begins, so the value is his.
-                results[live[done]] = values[done]
-                live, states, moves = live[~done], take(states, ~done), moves[~done]
+                done = turns[games.live] >= self._turns  # Only ever as his turn begins, so the value is his.
+                results[games.live[done]], moves = values[done], moves[~done]
+                games.drop(done)
         return results.reshape(len(actions), len(seeds))

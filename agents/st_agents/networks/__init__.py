@@ -2,4 +2,4 @@
 
 from ._encodings import ENCODINGS, Encoded
 from ._policy import Evaluator, NetworkEvaluator, Policy, restore_evaluating
-from ._shipped import CHECKPOINT_NAME, network_file
+from ._shipped import CHECKPOINT_NAME, NETWORK_KINDS, USERS, network_file

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from st_env import Rules
+from st_env import Views
 from st_env._rules import codebook
 
-from .._kernels import move_counts
+from .._kernels import list_actions, move_counts
 from .._kernels.encoding1 import write_features
 from .._kernels.odds import WIDTH, tuned_for
 
@@ -24,7 +24,13 @@ def _blank(rows: int, least: int, shape: tuple[int, ...], dtype: Any) -> np.ndar
 
 
 def _joined(arrays: Sequence[np.ndarray], rows: Sequence[np.ndarray], least: int) -> np.ndarray:
-    """The numbered rows of each array, one after another."""
+    """The numbered rows of each array, one after another. Histories are filled up to the longest."""
+    if len({array.shape[1:] for array in arrays}) > 1:
+        longest = max(array.shape[1] for array in arrays)
+        arrays = [
+            np.pad(each, [(0, 0), (0, longest - each.shape[1]), (0, 0)], constant_values=-1)
+            for each in arrays
+        ]
     out, at = _blank(sum(map(len, rows)), least, arrays[0].shape[1:], arrays[0].dtype), 0
     for array, chosen in zip(arrays, rows, strict=True):
         array.take(chosen, axis=0, out=out[at : at + len(chosen)], mode="clip")
@@ -73,9 +79,9 @@ class Encoded(NamedTuple):
         )
 
 
-def _odds_features(rules: Rules, views: np.ndarray) -> Encoded:
+def _odds_features(views: Views) -> Encoded:
     """By view a summary [WIDTH] and the lanes [L, WIDTH]; by move its features [WIDTH] and its lane or -1."""
-    counts = move_counts(views)
+    rules, counts = views.rules, move_counts(views._records)
     actions = np.empty(counts.sum(), np.int64)
     summaries, lanes = (
         _blank(len(views), _VIEW_STEP, (*each, WIDTH), np.int16) for each in ((), (rules.lanes,))
@@ -84,9 +90,26 @@ def _odds_features(rules: Rules, views: np.ndarray) -> Encoded:
         _blank(len(actions), _MOVE_STEP, *each) for each in (((WIDTH,), np.int16), ((), np.int64))
     )
     write_features(
-        codebook(rules).record, tuned_for(rules.game), views, summaries, lanes, moves, actions, homes
+        codebook(rules).record, tuned_for(rules.game), views._records, summaries, lanes, moves, actions, homes
     )
     return Encoded((summaries, lanes), (moves, homes), counts, actions)
 
 
-ENCODINGS: dict[int, Callable[[Rules, np.ndarray], Encoded]] = {1: _odds_features}
+def _observations(views: Views) -> Encoded:
+    """By view the environments' observation and mask."""
+    actions = np.empty((counts := move_counts(views._records)).sum(), np.int64)
+    list_actions(views._records, actions)
+    return Encoded((views.observation, views.mask), (), counts, actions)
+
+
+def _observations_and_histories(views: Views) -> Encoded:
+    batch = _observations(views)
+    return batch._replace(by_view=(*batch.by_view, views.events))
+
+
+ODDS_FEATURES, OBSERVATIONS, WITH_HISTORIES = 1, 2, 3
+ENCODINGS: dict[int, Callable[[Views], Encoded]] = {
+    ODDS_FEATURES: _odds_features,
+    OBSERVATIONS: _observations,
+    WITH_HISTORIES: _observations_and_histories,
+}

@@ -1,43 +1,53 @@
 """Evaluators, and the agent that plays an evaluator's best move."""
 
 import dataclasses
-from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from st_env import Rules
+from st_env import Rules, Views
 
-from .._agent import Agent
+from .._agent import Agent, AgentError
 from .._kernels import Scores
-from ._encodings import ENCODINGS
+from ._encodings import ENCODINGS, WITH_HISTORIES
 
 _CHUNK = 256  # Views in one forward pass: its activations then stay in the processor's cache.
 
-# From B views to their legal actions [N], a logit for each, and values [B] from -1 to 1 for the mover.
-Evaluator = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
+
+class Evaluator(Protocol):
+    @property
+    def recalls(self) -> bool:
+        """Whether its views must have their history."""
+
+    def __call__(self, views: Views) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The legal actions [N] of B views, a logit for each, and values [B] from -1 to 1 for the mover."""
 
 
 @dataclasses.dataclass(frozen=True)
 class NetworkEvaluator:
     """`network` names its `encoding`, and can `infer` logits and values from what that gives."""
 
-    rules: Rules
     network: Any
 
-    def __call__(self, views: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    @property
+    def recalls(self) -> bool:
+        return self.network.encoding == WITH_HISTORIES
+
+    def __call__(self, views: Views) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         parts = []
         for start in range(0, len(views), _CHUNK):
-            batch = ENCODINGS[self.network.encoding](self.rules, views[start : start + _CHUNK])
+            batch = ENCODINGS[self.network.encoding](views._take(slice(start, start + _CHUNK)))
             parts.append((batch.actions, *self.network.infer(batch)))
         actions, logits, values = (np.concatenate(column) for column in zip(*parts, strict=True))
-        return actions, logits, values
+        if not (np.isfinite(logits).all() and np.isfinite(values).all()):
+            raise AgentError("a network gave NaN or infinity for a legal move or a value")
+        return actions, logits, values.clip(-1, 1)
 
 
 def restore_evaluating(agent: Agent, state: dict[str, Any]) -> None:
     """The first release pickled a network and its encoder, in place of an evaluator."""
     if state.pop("_encode", None):
-        state["_evaluate"] = NetworkEvaluator(state["rules"], state.pop("_network"))
+        state["_evaluate"] = NetworkEvaluator(state.pop("_network"))
     vars(agent).update(state)
 
 
@@ -48,8 +58,8 @@ class Policy(Agent):
 
     def __init__(self, name: str, rules: Rules, seed: int, evaluator: Evaluator) -> None:
         super().__init__(name, rules, seed)
-        self._evaluate = evaluator
+        self._evaluate, self._recalls = evaluator, evaluator.recalls
 
-    def _score(self, views: np.ndarray, seeds: np.ndarray) -> Scores:
+    def _score(self, views: Views) -> Scores:
         actions, logits, values = self._evaluate(views)
         return Scores(actions, logits, (values + 1) / 2)

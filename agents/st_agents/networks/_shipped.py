@@ -5,6 +5,7 @@ from pathlib import Path
 from st_env import Rules
 
 SHIPPED = Path(__file__).with_name("weights")
+NETWORK_KINDS, USERS = ("odds", "mlp"), "user"  # What a checkpoint can name as its network.
 CHECKPOINT_NAME = "checkpoint.pt"
 
 

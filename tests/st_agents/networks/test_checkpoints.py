@@ -30,7 +30,7 @@ def path(tmp_path, network):
 def test_a_reloaded_network_gives_the_same_probabilities(path, network):
     view = st_env.Game(RULES, seed=0).view(0)
     assert st_agents.load(path, RULES).analyse(view) == Policy(
-        "", RULES, 0, NetworkEvaluator(RULES, network)
+        "", RULES, 0, NetworkEvaluator(network)
     ).analyse(view)
 
 

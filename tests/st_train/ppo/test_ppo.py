@@ -1,5 +1,4 @@
 import copy
-import functools
 
 import numpy as np
 import pytest
@@ -12,7 +11,6 @@ from st_agents._kernels.choice import softmax_rows
 from st_agents.networks._encodings import ENCODINGS, Encoded
 from st_agents.networks._policy import NetworkEvaluator, Policy
 from st_agents.networks._torch.odds import OddsNetwork, OddsShape
-from st_env._games.states import views_of
 from st_train._arena import EVALUATION, scores_by_seat
 from st_train._jobs.processor import one_thread
 from st_train._ppo.config import TrainConfig
@@ -159,7 +157,7 @@ def test_extreme_logits_stay_finite_and_impossible_moves_are_never_drawn():
 
 def test_a_minibatch_of_one_forced_move_gives_finite_gradients():
     each, rules = learner(), st_env.rules("st1", lanes=1, stones_to_win=1, adjacent_to_win=1, hand_size=1)
-    batch = ENCODINGS[1](rules, views_of(rules, st_env.Game(rules, seed=0)._states))
+    batch = ENCODINGS[1](st_env.Batch(rules, 1, seed=0).views())
     one = np.ones(1, np.float32)
     loss, _ = ppo_loss(
         each.network, batch, Targets(np.zeros(1, int), one, one, one, one[:, None], one), each.config, 0.01
@@ -191,10 +189,10 @@ def test_gathered_features_equal_those_encoded_directly():
     batch = st_env.Batch("st2-tactics", 12, seed=0)
     for _ in range(30):
         batch.step(batch.random_actions())
-    encode, chosen = functools.partial(ENCODINGS[1], batch.rules), np.array([7, 2, 11, 0])
-    whole = encode(views_of(batch.rules, batch._states))
+    encode, chosen = ENCODINGS[1], np.array([7, 2, 11, 0])
+    whole = encode(batch.views())
     gathered = Encoded.gather([(whole, chosen[:3]), (whole, chosen[3:])])
-    np.testing.assert_equal(gathered, encode(views_of(batch.rules, batch._states, chosen)))
+    np.testing.assert_equal(gathered, encode(batch.views()._take(chosen)))
 
 
 def test_every_sample_can_be_kept_and_large_advantages_more_often():
@@ -215,7 +213,7 @@ def test_self_play_learns_to_beat_random_in_both_seats(preset):
         rules = each.config.rules
         return scores_by_seat(
             rules,
-            Policy("", rules, 0, NetworkEvaluator(rules, each.average)),
+            Policy("", rules, 0, NetworkEvaluator(each.average)),
             st_agents.load("random", rules),
             100,
             0,

@@ -120,13 +120,15 @@ class Plan:
         with blaming(f"{key}.init"):
             init = self._cast.first_network(training.init, arm.rules)
         settings = (FINE_TUNING if init else {}) | training.settings
+        with blaming(f"{key}.settings"):
+            code = self._cast.code(settings, arm.rules, init)
         label = f"retrained from {init.name}" if init else "trained from scratch"
         label += f" for {training.steps:,} steps"
         if any(other.label == label for other in others):
             label += f" ({len(others) + 1})"
         seeds = [seed_for(self.study.seed, arm.name, label, i) for i in range(training.seeds)]
         networks = [
-            Network(arm.name, f"seed {i}", arm.rules, init, training.steps, seed, settings)
+            Network(arm.name, f"seed {i}", arm.rules, init, training.steps, seed, settings, code=code)
             for i, seed in enumerate(seeds, 1)
         ]
         seatings = [(a.player, b.player) for a, b in itertools.product(networks, repeat=2)]
@@ -193,10 +195,15 @@ class Plan:
             raise ConfigError(f"{target.name} is too slow to train against: name another agent as 'against'")
         self._cast.first_network("scratch", rules)  # Asks for torch now, not after the first jobs.
         init = target if target.spec is None or target.spec.kind == "network" else None
+        if section.settings.get("network") is not None:
+            init = None  # A network of another kind cannot start from the target.
+        code = self._cast.code(section.settings, rules, init)
         for seat in range(2):
             settings = (FINE_TUNING if init else {}) | section.settings | {"seat": seat}
             title, seed = f"exploiter as player {seat}", seed_for(self.study.seed, "exploiter", seat)
-            network = Network(self.arms[0].name, title, rules, init, section.steps, seed, settings, target)
+            network = Network(
+                self.arms[0].name, title, rules, init, section.steps, seed, settings, target, code
+            )
             seating = (target, network.player) if seat else (network.player, target)
             self.exploiters.append(network)
             self.exploits.append(self._on_base("exploiter", title, [seating], section.games))
@@ -218,7 +225,9 @@ class Plan:
         for network in self.followed:
             final = network.player
             players = {
-                steps: Player(f"{final.name} at step {steps}", digest(final.key, steps), file=file)
+                steps: Player(
+                    f"{final.name} at step {steps}", digest(final.key, steps), file=file, code=final.code
+                )
                 for steps, file in files(network).items()
                 if steps < network.steps
             }

@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from st_agents import AgentError
-from st_agents._load import SHIPPED_NAMES, Spec, parse
+from st_agents._load import Spec, parse
+from st_agents._outside import Code
+from st_agents.networks import CHECKPOINT_NAME
 from st_env import MissingExtra, Rules, SchottenError, __version__
 from st_env._support import brief, require, word
 
 from .._jobs import entered
-from .._ppo import ConfigError, starting_network
+from .._ppo import ConfigError, network_code, starting_network, try_network
 from .study import SCRATCH
 
 
@@ -37,6 +39,11 @@ class Player:
     key: str
     spec: Spec | None = None
     file: str = ""
+    code: Code | None = None  # The class of that network, if it is a user's.
+
+    @property
+    def network_code(self) -> Code | None:
+        return self.spec.code if self.spec else self.code
 
     @property
     def game_seconds(self) -> float:
@@ -55,6 +62,7 @@ class Network:
     seed: int
     settings: Mapping[str, Any]
     opponent: Player | None = None
+    code: Code | None = None
 
     @property
     def origin(self) -> str:
@@ -67,10 +75,16 @@ class Network:
     @functools.cached_property
     def player(self) -> Player:
         others = [player and player.key for player in (self.init, self.opponent)]
+        others += [hashlib.sha256(self.code.source).hexdigest()] if self.code else []
         key = digest(self.rules.to_dict(), self.config, others)
         stem = re.sub("[^a-z0-9]+", "-", f"{self.arm[:40]} {self.title}".lower()).strip("-")
         name = f"{self.title} ({self.steps} steps from {self.origin}; training seed {self.seed})"
-        return Player(name, key, file=f"networks/{stem}-{key[:12]}.pt")
+        return Player(
+            name,
+            key,
+            file=f"networks/{stem}-{key[:12]}.pt",
+            code=self.code or (self.init.network_code if self.init else None),
+        )
 
 
 @contextlib.contextmanager
@@ -94,9 +108,19 @@ class Cast:
 
     def agent(self, spelling: str, rules: Rules) -> Player:
         spec = entered(spelling, rules)
-        if spec.source in SHIPPED_NAMES:
+        if spec.is_shipped:
             spec.load(rules)  # It may be missing or damaged.
         return self._player(spec)
+
+    def code(self, settings: Mapping[str, Any], rules: Rules, init: Player | None) -> Code | None:
+        """The user's class that the settings name, packed. A network that cannot be trained is refused."""
+        if settings.get("network") is None:
+            return None
+        code = network_code(settings["network"])
+        try_network(settings, rules, init.spec if init else None, code)
+        if code := code and code.packed():
+            self.digests[code.text] = hashlib.sha256(code.source).hexdigest()
+        return code
 
     def first_network(self, spelling: str, rules: Rules) -> Player | None:
         """What training starts from: None for scratch."""
@@ -110,11 +134,13 @@ class Cast:
 
     def history(self, run: str, rules: Rules) -> dict[int, Player]:
         """A run's snapshots and its last checkpoint, by their steps."""
-        if not Path(run).is_dir():
+        spec = None
+        with contextlib.suppress(AgentError):
+            spec = parse(run)
+        if spec is None or not Path(spec.source).is_dir():
             raise ConfigError(f"there is no run's folder at {run}")
         require("train", f"the run {run}", "torch")
-        from st_agents.networks import CHECKPOINT_NAME
         from st_agents.networks._torch import read_checkpoint
 
-        paths = [*sorted(Path(run, "snapshots").glob("*.pt")), Path(run, CHECKPOINT_NAME)]
-        return {read_checkpoint(path)["steps"]: self.agent(str(path), rules) for path in paths}
+        paths = [*sorted(Path(spec.source, "snapshots").glob("*.pt")), Path(spec.source, CHECKPOINT_NAME)]
+        return {read_checkpoint(path)["steps"]: self.agent(spec.beside(path), rules) for path in paths}

@@ -41,14 +41,16 @@ class _Lab:
         self._spec = functools.lru_cache(maxsize=8)(self._load)
 
     def _load(self, player: Player) -> Spec:
-        return player.spec or Spec(player.name, "network", str(self._folder.path / player.file)).packed(
-            self._plan.study.rules
-        )
+        return player.spec or Spec(
+            player.name, "network", str(self._folder.path / player.file), code=player.code
+        ).packed(self._plan.study.rules)
 
     def _job(self, network: Network) -> TrainJob:
         init, opponent = (self._spec(each) if each else None for each in (network.init, network.opponent))
         followed = network.arm == BASE and opponent is None
-        return TrainJob(network.rules, network.config, init, opponent, with_snapshots=followed)
+        return TrainJob(
+            network.rules, network.config, init, opponent, with_snapshots=followed, code=network.code
+        )
 
     def train(self, title: str, networks: list[Network]) -> None:
         todo = [network for network in networks if not self._folder.has_network(network)]
@@ -72,7 +74,9 @@ class _Lab:
             stretches = (stretch for series in slowest_first for stretch in self._missing(series))
             for i, stretch in enumerate(stretches):
                 under_way[i] = stretch
-                specs = [self._spec(player) for player in dict.fromkeys(stretch.players)]
+                specs = [self._spec(player) for player in stretch.players]
+                if specs[0] == specs[1] and specs[0].kind != "user":  # No user's bot sees both hands.
+                    del specs[1]
                 seed = self._plan.study.seed
                 yield stretch.series.rules, specs, seed, stretch.start, stretch.stop, stretch.chance
 

@@ -157,9 +157,15 @@ class Study(Model):
     def as_data(self) -> dict[str, Any]:
         """Plain data that reads back as this study, even if the defaults change."""
         given = self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
-        return self.model_dump(mode="json", exclude={"base", "variants"}, exclude_none=True) | {
-            key: given[key] for key in ("base", "variants") if key in given
-        }
+        data = self.model_dump(mode="json", exclude={"base", "variants"}, exclude_none=True)
+        if "init" not in self.training.model_fields_set and _names_a_network(self):
+            del data["training"]["init"]  # Its default depends on the network.
+        return data | {key: given[key] for key in ("base", "variants") if key in given}
+
+
+def _names_a_network(study: Study) -> bool:
+    trainings = study.training, study.base.training, *(variant.training for variant in study.variants)
+    return any("network" in training.settings for training in trainings)
 
 
 class Arm(NamedTuple):
@@ -204,6 +210,8 @@ def _training(study: Study, own: Overrides) -> Training | None:
     games = own.training.games or own.games or study.training.games or study.games
     asked = {"enabled": True} if changes else {}
     training = study.training.model_copy(update=asked | changes | {"games": games})
+    if training.settings.get("network") is not None and "init" not in training.model_fields_set:
+        training = training.model_copy(update={"init": SCRATCH})
     return training if training.enabled else None
 
 

@@ -15,7 +15,16 @@ from st_env._support import require, tidy_keys, whole_number
 
 from .._arena import EVALUATION
 from .._jobs import entered
-from .._ppo import FINE_TUNING, ConfigError, TrainJob, read_settings, starting_network, train_network
+from .._ppo import (
+    FINE_TUNING,
+    ConfigError,
+    TrainJob,
+    network_code,
+    read_settings,
+    starting_network,
+    train_network,
+    try_network,
+)
 from .._stats import Interval, Pairs, difference_interval
 from .common import RESULTS_FORMAT, contest, plain, prepared_folder, runner_for, write_new
 from .duels import Lineup, chunks, deals_for, guess_seconds
@@ -82,15 +91,28 @@ def exploit(
         raise ConfigError(f"an exploiter's {key} is not among its training settings")
     if minutes is None and steps is None:
         minutes = DEFAULT_MINUTES
-    config = read_settings({**(settings or {}), "minutes": minutes, "steps": steps})
+    given = tidy_keys(settings or {})
+    code = network_code(given.get("network"))
+    config = read_settings(
+        {**given, **({"network": code.text} if code else {}), "minutes": minutes, "steps": steps}
+    )
     if init is not None:
         config = FINE_TUNING | config
     require("train", "training", "torch", "tensorboard", "filelock")
-    target, first = entered(agent, rules), None if init is None else starting_network(init, rules)
+    target, first = entered(agent, rules), None if init is None else starting_network(init, rules, code)
     if target.is_bound:
         raise ConfigError(f"{target.name} cannot be pickled for training: name it as file.py:Class")
+    if "network" in given:  # To refuse it here, rather than on a worker.
+        try_network(config, rules, first, code)
     lessons = [
-        TrainJob(rules, config | {"seat": seat, "seed": 2 * seed + seat}, first, target, f"exploiter {seat}")
+        TrainJob(
+            rules,
+            config | {"seat": seat, "seed": 2 * seed + seat},
+            first,
+            target,
+            f"exploiter {seat}",
+            code=code and code.packed(),
+        )
         for seat in range(2)
     ]
     scores, baseline, gains = Pairs(), Pairs(), np.zeros((2, len(_DIFFERENCES)), np.int64)

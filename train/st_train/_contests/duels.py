@@ -5,9 +5,7 @@ same wherever the jobs run.
 """
 
 import itertools
-import traceback
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,8 +79,10 @@ def chunks(
     size = largest = BATCHED_DEALS
     if any(agent.searches for agent in agents):
         size = largest = SEARCH_DEALS
-    elif any(agent.kind == "user" for agent in agents):
+    elif not all(agent.batched for agent in agents):
         size, largest = 1, USERS_DEALS  # A failure costs its whole chunk, so the first ones are small.
+    elif any(agent.kind == "user" for agent in agents):
+        size = 2 * USERS_DEALS
     start = 0
     while start < deals:
         yield Chunk(seatings, stream, start, min(size, deals - start))
@@ -136,14 +136,6 @@ def _matches(
     return np.where(winners == L.NONE, 0.5, winners == 0), records
 
 
-def _failure(error: AgentError) -> Failure:
-    frames = traceback.extract_tb(error.__cause__.__traceback__) if error.__cause__ else []
-    # The first frame is our call, and the second is the bot's `choose`.
-    own = [frame for frame in frames[1:] if frame.filename == frames[1].filename]
-    place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own and error.record else ""
-    return Failure(f"{error}{place}", error.record)
-
-
 def play_chunk(lineup: Lineup, chunk: Chunk) -> Played:
     results = []
     try:
@@ -153,5 +145,7 @@ def play_chunk(lineup: Lineup, chunk: Chunk) -> Played:
             with seated([lineup.agents[number] for number in numbers], lineup.rules, seed) as agents:
                 results.append((_matches if lineup.rounds else _games)(lineup, chunk, seating, agents))
     except AgentError as error:
-        return Played(chunk, np.empty((len(chunk.seatings), 0)), [], _failure(error))
+        return Played(
+            chunk, np.empty((len(chunk.seatings), 0)), [], Failure(f"{error}{error.place}", error.record)
+        )
     return Played(chunk, np.stack([scores for scores, _ in results]), [records for _, records in results])

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 import st_env
-from st_agents._load import Spec
+from st_agents._load import Spec, parse
+from st_agents.networks import CHECKPOINT_NAME
 from st_env import Rules, SchottenError
 from st_env._rules import RulesLike
 from st_env._support import brief, nearest, whole_number
@@ -73,10 +74,14 @@ class Tournament:
 
 def _expanded(spelling: Any) -> list[Any]:
     """A folder of checkpoints that is not itself a run, such as `snapshots`, stands for each of them."""
-    if isinstance(spelling, str | os.PathLike) and os.path.isdir(spelling):
-        files = sorted(Path(spelling).glob("*.pt"))
-        if files and not Path(spelling, "checkpoint.pt").exists():
-            return list(files)
+    if (
+        isinstance(spelling, str | os.PathLike)
+        and (spec := parse(spelling)).kind == "network"
+        and not spec.searches
+    ):
+        files = sorted(Path(spec.source).glob("*.pt"))
+        if files and not Path(spec.source, CHECKPOINT_NAME).exists():
+            return [spec.beside(file) for file in files]
     return [spelling]
 
 

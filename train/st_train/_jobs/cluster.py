@@ -1,5 +1,6 @@
 """The workers of a Dask scheduler."""
 
+import contextlib
 import time
 import warnings
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from concurrent.futures import CancelledError, Future
 from st_env import __version__
 from st_env._support import brief, require
 
+from .agents import dismiss_programs
 from .call import JobError, execute
 
 CONNECT_SECONDS = 5
@@ -29,6 +31,7 @@ class Cluster:
             raise JobError(
                 f"cannot reach a Dask scheduler at {brief(address)}: {str(error).strip()[:200]}"
             ) from None
+        self._used = False
         self._executor = self._client.get_executor(pure=False)
         self._slots, self._asked, self._staffed = 0, -float("inf"), time.monotonic()
         try:
@@ -73,6 +76,7 @@ class Cluster:
         return max(1, self._slots)
 
     def submitter(self, function: bytes) -> Callable[[bytes], Future[bytes]]:
+        self._used = True
         # A task, not scattered data: the scheduler can then make it again when its worker dies.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -94,4 +98,7 @@ class Cluster:
             raise JobError(f"a job failed on the Dask cluster: {type(error).__name__}: {error}") from None
 
     def close(self) -> None:
+        with contextlib.suppress(Exception):  # It may be lost already.
+            if self._used and self._client.status == "running":
+                self._client.run(dismiss_programs)
         self._client.close()

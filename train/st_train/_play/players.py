@@ -6,7 +6,7 @@ import sys
 
 from st_agents import Agent
 from st_agents._load import Spec, parse
-from st_agents._outside import UserBot
+from st_agents._outside import Program, UserBot
 from st_env import Game, Rules
 
 WITHOUT_TORCH = "Using odds: the trained network ppo needs torch, from the 'train' extra."
@@ -42,6 +42,6 @@ def own_agent(spelling: str | Spec, rules: Rules, seed: int = 0) -> Agent:
 def warm_up(spelling: str, rules: Rules) -> None:
     """Pay now for what a first move costs: imports, and loading or compiling the kernels."""
     agent = own_agent(dataclasses.replace(parse(spelling), budget=2), rules)
-    if not isinstance(agent, UserBot):
+    if not isinstance(agent, UserBot | Program):
         game = Game(rules, 0)
         agent.choose(game.view(game.player), game.legal_moves())

@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from st_agents import Agent
-from st_env._core import layout as L
-from st_env._core import loops
-from st_env._games import step, views_of
+from st_env import Views
+from st_env._games import Running, views_in
 from st_env._support import generators
 
 from .records import Frame
@@ -40,17 +39,17 @@ def review(judge: Agent, frames: list[Frame], viewer: int | None = None) -> Revi
     if not steps:
         return Review({}, [], False)
     rules = judge.rules
-    views = np.concatenate([views_of(rules, frames[i].game._states) for i in steps]).astype(L.STATE)
+    views = views_in([frames[i].game for i in steps], 0, judge._recalls, generators(0, len(steps)))
     played = np.array([rules.action(str(frames[i + 1].move)) for i in steps])
-    scored = judge._score(views, generators(0, len(views)))
-    best = scored.best(views)
+    scored = judge._score(views)
+    best = scored.best(views._records)
     played_out = scored.wins is None
 
     doubted = np.flatnonzero(best != played)
     rows = np.arange(len(views)) if played_out else doubted
     after_best = np.zeros((len(views), DEALS))
-    after_best[rows] = _scores(judge, views[rows], best[rows])
-    losses = after_best[doubted] - _scores(judge, views[doubted], played[doubted])
+    after_best[rows] = _scores(judge, views._take(rows), best[rows])
+    losses = after_best[doubted] - _scores(judge, views._take(doubted), played[doubted])
     mistakes = [
         Mistake(steps[row] + 1, rules.move(best[row]), float(loss.mean()))
         for row, loss in zip(doubted, losses, strict=True)
@@ -61,26 +60,23 @@ def review(judge: Agent, frames: list[Frame], viewer: int | None = None) -> Revi
     return Review(dict(zip(steps, wins.tolist(), strict=True)), mistakes[:MOST_MISTAKES], played_out)
 
 
-def _scores(judge: Agent, views: np.ndarray, actions: np.ndarray) -> np.ndarray:
+def _scores(judge: Agent, views: Views, actions: np.ndarray) -> np.ndarray:
     """float64 [B, DEALS]: the viewer's score after an action, at his next turn or at the end."""
-    states, actions = np.repeat(views, DEALS), np.repeat(actions, DEALS)
-    seeds = np.tile(generators(0, DEALS), len(views))
-    loops.imagine_games(judge._record, states, seeds)
-    scores, rows = np.zeros(len(states)), np.arange(len(states))
-    movers, answered = states["player"].astype(np.int64), np.zeros(len(states), np.bool_)
-    while len(rows):
-        rewards, done = step(judge.rules, states, actions)
-        scores[rows[done]] = (rewards[done, movers[rows[done]]] + 1) / 2
-        states, rows = states[~done], rows[~done]
-        if not len(rows):
+    copies, actions = views._take(np.repeat(np.arange(len(views)), DEALS)), np.repeat(actions, DEALS)
+    games = Running.imagined(copies, np.tile(generators(0, DEALS), len(views)))
+    scores, movers, answered = np.zeros(len(copies)), copies.player, np.zeros(len(copies), np.bool_)
+    while len(games.live):
+        rewards, done = games.step(actions)
+        scores[games.live[done]] = (rewards[done, movers[games.live[done]]] + 1) / 2
+        games.drop(done)
+        if not len(games.live):
             break
-        seen = views_of(judge.rules, states)
-        scored = judge._score(seen, seeds[rows])
-        actions = scored.best(seen)
+        scored = judge._score(games.views())
+        actions = scored.best(games.states)
         if scored.wins is not None:
-            own_move = states["player"] == movers[rows]
-            answered[rows] |= ~own_move
-            back = own_move & answered[rows]
-            scores[rows[back]] = scored.wins[back]
-            states, rows, actions = states[~back], rows[~back], actions[~back]
+            own_move = games.states["player"] == movers[games.live]
+            answered[games.live] |= ~own_move
+            back = own_move & answered[games.live]
+            scores[games.live[back]], actions = scored.wins[back], actions[~back]
+            games.drop(back)
     return scores.reshape(-1, DEALS)

@@ -1,11 +1,12 @@
 """One person against one agent, for a game or a match. Both tables are fronts to this."""
 
 import re
+import secrets
 from typing import Any, NamedTuple
 
 from st_agents import Agent, AgentError
 from st_env import Game, IllegalMove, Match, SchottenError
-from st_env._games import seat_of
+from st_env._games import GAME_BITS, History, seat_of, views_in
 from st_env._rules import COLOUR_LETTERS, TACTICS
 from st_env.render import narrate, standing
 
@@ -38,6 +39,7 @@ class Sitting:
         self.contest, moves = rewound(contest)
         self.rules, self.person, self.opponent = contest.rules, person, opponent
         self.index = len(games_of(self.contest)) - 1
+        self._first_game = secrets.randbits(GAME_BITS)
         self._logs: dict[int, list[Event]] = {}
         self._earlier: list[_Earlier] = []
         for move in moves:
@@ -74,6 +76,9 @@ class Sitting:
     def view(self) -> dict[str, Any]:
         return self.game.view(self.seat)
 
+    def history(self) -> History:
+        return self.game.history(self.seat)
+
     def legal_moves(self) -> list[str]:
         """The person's own: the opponent's would give away its hand."""
         return self.game.legal_moves() if self.game.player == self.seat else []
@@ -89,11 +94,13 @@ class Sitting:
 
     def think(self) -> str:
         """The opponent's next move. It changes nothing, so the table can be read meanwhile."""
-        game = games_of(self.contest)[-1]
+        games = games_of(self.contest)
+        views = views_in(games[-1:], self._first_game + len(games), self.opponent._recalls)
         try:
-            return self.opponent.choose(game.view(game.player), game.legal_moves())
+            return self.rules.move(self.opponent.act(views)[0])
         except AgentError as error:
             cause = _CARD.sub("??", str(error).removeprefix(self.opponent.name))
+            cause = re.sub(r"(?<=played action )\d+", "??", cause)
             raise AgentError(self.opponent.name + cause) from None
 
     def make(self, move: str) -> None:

@@ -192,7 +192,7 @@ class Terminal:
 
     def _hint(self) -> None:
         with self.console.waiting(f"{self._adviser_name} is thinking..."):
-            analysis = self._adviser.analyse(self.sitting.view())
+            analysis = self._adviser.analyse(self.sitting.view(), self.sitting.history())
         self.console.ranking(self._adviser.name, analysis, _HINTED_MOVES)
 
     def _unseen(self) -> None:

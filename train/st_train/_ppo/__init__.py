@@ -3,15 +3,8 @@
 torch is imported only when training starts.
 """
 
-from .config import (
-    FINE_TUNING,
-    ConfigError,
-    RulesField,
-    Spelling,
-    TrainConfig,
-    Trained,
-    read_settings,
-    starting_network,
-)
+from .config import FINE_TUNING, ConfigError, RulesField, Spelling, TrainConfig, Trained, read_settings
+from .curves import plot_curves
 from .job import TrainJob, train_network
+from .start import network_code, starting_network, try_network
 from .training import train

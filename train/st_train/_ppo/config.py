@@ -1,6 +1,5 @@
 """The settings of a training run and its totals. Settings come from TOML files, flags and Python alike."""
 
-import contextlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,8 +8,6 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, model_validator
 
 import st_env
-from st_agents import AgentError
-from st_agents._load import Spec, parse
 from st_env import Rules, SchottenError
 from st_env._rules import rules_from_data
 from st_env._support import Bool, Float, Int, Model, Word, checked, read_toml, tidy_keys
@@ -46,6 +43,7 @@ class TrainConfig(Model):
 
     workers: Annotated[Int, Field(ge=1, le=4096)] | None = None
     device: Annotated[Literal["auto", "cpu", "cuda"], Word] = "auto"
+    network: Spelling | None = None
     init: Spelling | None = None
     opponent: Spelling | None = None
     seat: Annotated[Int, Field(ge=0, le=1)] | None = None
@@ -74,6 +72,7 @@ class TrainConfig(Model):
 
     save_seconds: Annotated[Float, Field(ge=0)] = 30
     monitor_seconds: Annotated[Float, Field(ge=0)] = 30
+    monitor_steps: Annotated[Int, Field(ge=1, lt=1 << 63)] | None = None
     monitor_games: Annotated[Int, Field(ge=0, le=100_000)] = 200
 
     @model_validator(mode="after")
@@ -102,12 +101,3 @@ class Trained(NamedTuple):
     seconds: float
     checkpoint: Path
     finished: bool
-
-
-def starting_network(spelling: Any, rules: Rules) -> Spec:
-    """What `init` names, checked: a network of any variant of the game."""
-    spec = Spec(str(spelling), "network", str(spelling))  # Anything else is a checkpoint that is missing.
-    with contextlib.suppress(AgentError):
-        spec = named if (named := parse(spelling)).kind == "network" else spec
-    spec.network(rules, any_variant=True)
-    return spec.without_search().packed(rules)

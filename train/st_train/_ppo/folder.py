@@ -1,4 +1,4 @@
-"""A run's folder: `config.json`, `checkpoint.pt`, `snapshots/` and `tensorboard/`."""
+"""A run's folder: `config.json`, `checkpoint.pt`, `snapshots/`, `metrics.csv` and `tensorboard/`."""
 
 import contextlib
 import json
@@ -11,7 +11,7 @@ import filelock
 from st_agents.networks import CHECKPOINT_NAME
 from st_agents.networks._torch import read_checkpoint
 from st_env import FileError
-from st_env._support import checked, read_json, write_atomically
+from st_env._support import checked, read_json, word, write_atomically
 
 from .config import ConfigError, TrainConfig
 
@@ -19,7 +19,12 @@ DEFAULT_MINUTES = 5
 _LOCK = ".lock"
 _BUDGET = ("minutes", "steps")
 # What a resume may change. Only `workers` and `device` alter the weights that it arrives at.
-_FREE = (*_BUDGET, "workers", "device", "save_seconds", "monitor_seconds", "monitor_games")
+FREE = (*_BUDGET, "workers", "device", "save_seconds", "monitor_seconds", "monitor_steps", "monitor_games")
+
+
+def _essence(config: TrainConfig, key: str) -> Any:
+    """A network's file may move, and its class may be given as an object: the class's name must stay."""
+    return word(str(config.network).rpartition(":")[2]) if key == "network" else getattr(config, key)
 
 
 class Folder:
@@ -51,12 +56,13 @@ class Folder:
         stored = checked(TrainConfig, read_json(self.config), ConfigError, str(self.config))
         if "prune" not in stored.model_fields_set:  # A run from before the setting goes on as it began.
             stored = stored.model_copy(update={"prune": 0.0})
+        stored = stored.model_copy(update={"network": stored.network or "odds"})
         merged = stored.model_dump()
         if any(key in settings for key in _BUDGET):
             merged |= dict.fromkeys(_BUDGET)
         config = checked(TrainConfig, merged | settings, ConfigError, "config")
         for key in TrainConfig.model_fields:
-            if key not in _FREE and getattr(config, key) != getattr(stored, key):
+            if key not in FREE and _essence(config, key) != _essence(stored, key):
                 raise ConfigError(
                     f"the run in {self.path} has {key} = {getattr(stored, key)}, which a resume cannot "
                     f"change to {getattr(config, key)}; start a new run from its network with --init"

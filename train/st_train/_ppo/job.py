@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from st_agents._load import Spec
+from st_agents._outside import Code
 from st_env import Rules
 
 from .._jobs import seated
@@ -24,6 +25,7 @@ class TrainJob:
     opponent: Spec | None = None
     name: str = "trained"
     with_snapshots: bool = False
+    code: Code | None = None  # Packed: the class that the setting `network` names.
 
 
 class TrainedNetwork(NamedTuple):
@@ -42,12 +44,18 @@ def train_network(job: TrainJob) -> TrainedNetwork:
         if job.opponent and job.opponent.kind == "user":
             stack.enter_context(seated([job.opponent], job.rules, job.settings.get("seed", 0)))
         settings = {"device": "cpu", **job.settings, "workers": 1, "monitor_games": 0}
+        settings |= {"network": job.code} if job.code else {}
         result = train(out=folder, rules=job.rules, init=job.init, opponent=job.opponent, **settings)
         assert result is not None
         if not result.finished:
             raise KeyboardInterrupt  # The run caught the signal. A half-trained network is no result.
         paths = Path(folder).glob("snapshots/*.pt") if job.with_snapshots else ()
-        network = Spec(job.name, "network", str(result.checkpoint)).packed(job.rules)
+        network = Spec(
+            job.name,
+            "network",
+            str(result.checkpoint),
+            code=job.code or (job.init.code if job.init else None),
+        ).packed(job.rules)
         return TrainedNetwork(
             network, result.steps, result.seconds, {path.name: path.read_bytes() for path in paths}
         )

@@ -66,11 +66,13 @@ class Learner:
         self.updates = self.steps = 0
         matrices = self.network.matrices() if config.muon else []
         others = [
-            weight for weight in self.network.parameters() if not any(weight is each for each in matrices)
+            weight
+            for weight in self.network.parameters()
+            if weight.requires_grad and not any(weight is each for each in matrices)
         ]
-        self.optimisers: list[torch.optim.Optimizer] = [
-            torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
-        ]
+        self.optimisers: list[torch.optim.Optimizer] = []
+        if others:
+            self.optimisers.append(torch.optim.Adam(others, betas=(0.9, 0.99), fused=True))
         if matrices:
             self.optimisers.append(Muon(matrices))
 
@@ -111,7 +113,7 @@ class Learner:
             and self.pool
             and int(share * (self.updates + 1)) > int(share * self.updates)
         ):
-            return Policy("pool", rules, 0, NetworkEvaluator(rules, self.pool[rng.integers(len(self.pool))]))
+            return Policy("pool", rules, 0, NetworkEvaluator(self.pool[rng.integers(len(self.pool))]))
         return self.opponent
 
     def _refresh_pool(self) -> None:

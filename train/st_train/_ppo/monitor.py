@@ -1,8 +1,8 @@
-"""What a person sees of a run: TensorBoard curves, scores against fixed bots, and a progress bar."""
+"""What a person sees of a run: its figures in two files and a callback, and a progress bar."""
 
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from rich.console import Console
@@ -16,12 +16,16 @@ from st_agents.networks import NetworkEvaluator, Policy
 from st_env import FileError
 
 from .._arena import MONITORING, scores_by_seat
+from .._stats import Pairs
 from .learner import Learner
+from .metrics import BOTS_PLAYED, METRICS_FILE, Metrics, Row
 
 _LOG_SECONDS = 2
 
+Callback = Callable[[Row], object]
 
-class Curves:
+
+class _Events:
     """A TensorBoard event file, written without a background thread: a full disk is one plain error."""
 
     def __init__(self, folder: Path, steps: int) -> None:
@@ -48,40 +52,64 @@ class Curves:
 
 
 class Monitor:
-    def __init__(self, learner: Learner, folder: Path, seconds: float, bar: Progress) -> None:
+    def __init__(
+        self, learner: Learner, folder: Path, seconds: float, bar: Progress, callback: Callback | None
+    ) -> None:
         config = learner.config
-        self._learner, self._bar = learner, bar
-        self._curves = Curves(folder / "tensorboard", learner.steps)
+        self._learner, self._bar, self._callback = learner, bar, callback
+        self._events = _Events(folder / "tensorboard", learner.steps)
+        self._metrics = Metrics(folder / METRICS_FILE, learner.steps)
         self._task = bar.add_task(str(config.rules), total=1, status="")
-        self._bots = [st_agents.load(name, config.rules) for name in ("greedy", "odds")]
-        self._scored, self._logged = seconds, (seconds, learner.steps)
+        self._bots = [st_agents.load(name, config.rules) for name in BOTS_PLAYED]
+        self._scored = self._logged = seconds, learner.steps
         self._pending: dict[str, list[float]] = {}
         self._score = ""
+        if config.monitor_steps and config.monitor_games and not learner.steps:
+            self._report(self._scores(), seconds)
 
-    def _scores(self) -> dict[str, float]:
+    def _scores(self) -> Row:
         """Against fixed bots, on deals that neither training nor `schotten eval` uses."""
-        config, figures = self._learner.config, {}
-        agent = Policy("learner", config.rules, 0, NetworkEvaluator(config.rules, self._learner.average))
+        config = self._learner.config
+        agent, deals = (
+            Policy("learner", config.rules, 0, NetworkEvaluator(self._learner.average)),
+            -(-config.monitor_games // 2),
+        )
+        figures: Row = {"score/games": 2 * deals}
         for bot in self._bots:
-            scores = scores_by_seat(config.rules, agent, bot, -(-config.monitor_games // 2), 0, MONITORING)
-            figures[f"score/{bot.name}"] = float(scores.mean())
-            figures |= {f"score/{bot.name}_as_player_{p}": float(scores[p].mean()) for p in range(2)}
-        self._score = f", {figures['score/odds']:.0%} against odds"
+            pairs = Pairs.of(scores_by_seat(config.rules, agent, bot, deals, 0, MONITORING))
+            parts = {"": pairs.score(), "_low": pairs.interval().low, "_high": pairs.interval().high}
+            parts |= {f"_as_player_{p}": pairs.score(p) for p in range(2)}
+            figures |= {f"score/{bot.name}{part}": figure for part, figure in parts.items()}
+        shown = next((bot for bot in ("odds", "greedy") if figures[f"score/{bot}"] >= 0.1), "random")
+        self._score = f", {figures[f'score/{shown}']:.0%} against {shown}"
         return figures
 
-    def note(self, figures: dict[str, float], seconds: float, progress: float, last: bool) -> None:
+    def _report(self, figures: Row, seconds: float) -> None:
+        self._events.add(figures, self._learner.steps)
+        row = {"steps": self._learner.steps, "seconds": seconds} | figures
+        self._metrics.add(row)
+        if self._callback:
+            self._callback(row)
+
+    def _score_is_due(self, seconds: float) -> bool:
+        config, (then, steps_then) = self._learner.config, self._scored
+        if config.monitor_steps:
+            return self._learner.steps // config.monitor_steps > steps_then // config.monitor_steps
+        return seconds - then >= config.monitor_seconds
+
+    def note(self, figures: Row, seconds: float, progress: float, last: bool) -> None:
         config, steps = self._learner.config, self._learner.steps
-        scoring = config.monitor_games and (last or seconds - self._scored >= config.monitor_seconds)
-        if scoring:
-            figures, self._scored = figures | self._scores(), seconds
         for name, figure in figures.items():
             self._pending.setdefault(name, []).append(figure)
+        scoring = config.monitor_games and (last or self._score_is_due(seconds))
         then, steps_then = self._logged
         if last or scoring or seconds - then >= _LOG_SECONDS:
             speed = (steps - steps_then) / (seconds - then)
-            means = {name: sum(each) / len(each) for name, each in self._pending.items()}
-            self._curves.add(means | {"speed/steps_per_second": speed}, steps)
+            row = {name: sum(each) / len(each) for name, each in self._pending.items()}
             self._pending, self._logged = {}, (seconds, steps)
+            if scoring:
+                row, self._scored = row | self._scores(), (seconds, steps)
+            self._report(row | {"speed/steps_per_second": speed}, seconds)
             status = f"{steps:,} steps, {speed:,.0f}/s{self._score}"
             self._bar.update(self._task, completed=min(progress, 1), status=status)
             if scoring and not last and not self._bar.console.is_terminal and not self._bar.disable:

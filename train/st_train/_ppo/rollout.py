@@ -9,9 +9,10 @@ import numpy as np
 
 from st_agents import Agent
 from st_agents._kernels import sample_rows, softmax_rows
-from st_agents.networks import ENCODINGS, Encoded
+from st_agents.networks import ENCODINGS, Encoded, NetworkEvaluator
 from st_agents.networks._torch import Network
-from st_env import Rules
+from st_env import Rules, Views
+from st_env._games import GAME_BITS
 
 from .._arena import play
 
@@ -41,17 +42,18 @@ def _lanes_taken(rules: Rules, states: np.ndarray) -> np.ndarray:
 
 
 class _Explorer(Agent):
-    """Samples its moves and notes each decision. Game g is told to it by the seed `first_seed + g`."""
+    """Samples its moves and notes each decision. Its games are numbered from `first_game`."""
 
     def __init__(
-        self, rules: Rules, network: Network, rng: np.random.Generator, first_seed: int, prune: float
+        self, rules: Rules, network: Network, rng: np.random.Generator, first_game: int, prune: float
     ) -> None:
         super().__init__("the learner", rules)
-        self._network, self._rng, self._first_seed, self._prune = network, rng, first_seed, prune
+        self._network, self._rng, self._first_game, self._prune = network, rng, first_game, prune
+        self._recalls = NetworkEvaluator(network).recalls
         self.steps: list[Decisions] = []
 
-    def _act(self, views: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-        batch = ENCODINGS[self._network.encoding](self.rules, views)
+    def _act(self, views: Views) -> np.ndarray:
+        batch = ENCODINGS[self._network.encoding](views)
         logits, values = self._network.infer(batch)
         probabilities, rows = softmax_rows(batch.counts, logits), np.empty(len(views), np.int64)
         sample_rows(batch.counts, probabilities, self._rng.random(len(views)), rows)
@@ -63,7 +65,7 @@ class _Explorer(Agent):
             kept = np.flatnonzero(likely)
             batch, rows = batch.with_moves(kept), np.searchsorted(kept, rows)
             probabilities = softmax_rows(batch.counts, logits[kept])
-        games, players = seeds - self._first_seed, views["player"].astype(np.int64)
+        games, players = views.game - self._first_game, views.player.astype(np.int64)
         self.steps.append(Decisions(batch, games, players, rows - batch.starts, probabilities[rows], values))
         return batch.actions[rows]
 
@@ -79,9 +81,15 @@ def collect(
     """Play a game for each entry of `seats`: in that seat against an opponent, and else on both sides."""
     deals, seeds = rng.bit_generator.random_raw((2, len(seats))).view(np.int64)
     first_seed = int(seeds[0]) // 2
-    explorer = _Explorer(rules, network, rng, first_seed, prune)
+    first_game = first_seed % (1 << GAME_BITS)
+    explorer = _Explorer(rules, network, rng, first_game, prune)
     games = play(
-        rules, (explorer, opponent or explorer), deals, first_seed + np.arange(len(seats)), swapped=seats
+        rules,
+        (explorer, opponent or explorer),
+        deals,
+        first_seed + np.arange(len(seats)),
+        swapped=seats,
+        first_game=first_game,
     )
     rewards = np.outer(2 * games.player0_scores - 1, [1, -1])
     return Rollout(

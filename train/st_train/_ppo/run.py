@@ -7,25 +7,20 @@ import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from st_agents._load import Spec
-from st_agents.networks._torch import (
-    Network,
-    OddsNetwork,
-    OddsShape,
-    described,
-    network_from,
-    save_checkpoint,
-)
+from st_agents._outside import Code
+from st_agents.networks._torch import described, network_from, save_checkpoint
 from st_env import FileError
 
 from .._jobs import entered, one_thread
-from .config import ConfigError, TrainConfig, Trained, starting_network
+from .config import ConfigError, TrainConfig, Trained
 from .folder import Folder
 from .learner import Learner
-from .monitor import Monitor, progress_bar
+from .monitor import Callback, Monitor, progress_bar
 from .rollout import warm_up
+from .start import first_network, network_code
 from .team import Team, assembled, choose_device, default_workers, is_leader, launched_size
 
 FIRST_SNAPSHOT = 1 << 15  # Steps. Another is kept at each doubling.
@@ -45,19 +40,18 @@ def _stop_requests() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def first_network(config: TrainConfig, init: Spec | None = None) -> Network:
-    if config.init is not None:
-        return starting_network(init or config.init, config.rules).network(config.rules, any_variant=True)
-    shape = OddsShape(lane=config.lane_width, trunk=config.trunk_width, move=config.move_width)
-    return OddsNetwork(shape, config.seed)
+class _Cast(NamedTuple):
+    """What a checkpoint cannot hold: the class of a user's network, and the fixed opponent."""
+
+    code: Code | None
+    opponent: Spec | None
 
 
-def _learner(start: dict[str, Any], team: Team) -> Learner:
-    """From what the leader shares: a checkpoint, or a first network, the config and the opponent."""
-    config, opponent = TrainConfig.model_validate(start["config"]), pickle.loads(start["opponent"])
-    learner = Learner(
-        config, network_from(start, "the checkpoint"), team, opponent and opponent.load(config.rules)
-    )
+def _learner(start: dict[str, Any], cast: _Cast, team: Team) -> Learner:
+    """`start` is a checkpoint or a first network, with the config."""
+    config = TrainConfig.model_validate(start["config"])
+    network = network_from(start, "the checkpoint", config.rules, cast.code)
+    learner = Learner(config, network, team, cast.opponent.load(config.rules) if cast.opponent else None)
     if "training" in start:
         try:
             learner.restore(start)
@@ -81,14 +75,19 @@ def _check_agreement(learner: Learner) -> None:
 def follow(team: Team) -> None:
     """The part of every worker but the leader."""
     with one_thread(), _stop_requests() as requests:
-        learner = _learner(team.share(None), team)
+        start = team.share(None)
+        learner = _learner(start, pickle.loads(start["cast"]), team)
         while not team.total(len(requests))[0]:
             learner.update()
         _check_agreement(learner)
 
 
-def _lead(team: Team, start: dict[str, Any], folder: Folder, shown: bool) -> Trained:
-    learner = _learner(team.share(start), team)
+def _lead(
+    team: Team, start: dict[str, Any], cast: _Cast, folder: Folder, shown: bool, callback: Callback | None
+) -> Trained:
+    if team.size > 1:
+        team.share(start | {"cast": pickle.dumps(cast)})
+    learner = _learner(start, cast, team)
     config, seconds = learner.config, float(start.get("seconds", 0))
     saved, saved_steps = seconds, learner.steps
 
@@ -96,7 +95,7 @@ def _lead(team: Team, start: dict[str, Any], folder: Folder, shown: bool) -> Tra
         save_checkpoint(path, config.rules, learner.average, learner.steps, seconds, **more)
 
     with _stop_requests() as requests, progress_bar(shown) as bar:
-        monitor = Monitor(learner, folder.path, seconds, bar)
+        monitor = Monitor(learner, folder.path, seconds, bar, callback)
         origin = time.monotonic() - seconds
         progress = _progress(config, learner.steps, seconds)
         while not team.total(len(requests) + (progress >= 1))[0]:
@@ -109,7 +108,12 @@ def _lead(team: Team, start: dict[str, Any], folder: Folder, shown: bool) -> Tra
             if seconds - saved >= config.save_seconds or progress >= 1:
                 save(folder.checkpoint, training=learner.state())
                 saved, saved_steps = seconds, learner.steps
-            monitor.note(figures, seconds, progress, last=progress >= 1)
+            try:
+                monitor.note(figures, seconds, progress, last=progress >= 1)
+            except Exception:  # A callback's fault, say, costs no training.
+                with contextlib.suppress(FileError):
+                    save(folder.checkpoint, training=learner.state())
+                raise
         if saved_steps != learner.steps or not folder.checkpoint.exists():
             save(folder.checkpoint, training=learner.state())
         _check_agreement(learner)
@@ -117,7 +121,12 @@ def _lead(team: Team, start: dict[str, Any], folder: Folder, shown: bool) -> Tra
 
 
 def run(
-    settings: dict[str, Any], out: Path, resume: bool, shown: bool, specs: dict[str, Spec]
+    settings: dict[str, Any],
+    out: Path,
+    resume: bool,
+    shown: bool,
+    objects: dict[str, Any],
+    callback: Callback | None,
 ) -> Trained | None:
     """Train as the leader, or under torchrun as one of its followers, which return None."""
     if not is_leader():
@@ -127,17 +136,23 @@ def run(
     folder = Folder(out)
     config = folder.settle(settings, resume)
     device = choose_device(config.device)
-    config = config.model_copy(
-        update={"workers": launched_size() or config.workers or default_workers(device)}
-    )
     # All that can be refused is tried before the folder is touched.
-    opponent = (
-        None if config.opponent is None else entered(specs.get("opponent", config.opponent), config.rules)
-    )
-    network = None if resume and folder.checkpoint.exists() else first_network(config, specs.get("init"))
+    rules, network = config.rules, None
+    opponent = None if config.opponent is None else entered(objects.get("opponent", config.opponent), rules)
+    if resume and folder.checkpoint.exists():
+        code = network_code(objects.get("network", config.network))
+    else:
+        network, code, config = first_network(config, objects.get("init"), objects.get("network"))
+    cast = _Cast(code and code.packed(), opponent)
+    bound = [each.text for each in (cast.code, opponent and opponent.code) if each and each.bound is not None]
+    workers = launched_size() or config.workers or (1 if bound else default_workers(device))
+    if bound and workers > 1:
+        raise ConfigError(f"{bound[0]} cannot be pickled for other workers: name it as file.py:Class")
+    config = config.model_copy(update={"workers": workers})
     with folder.locked(resume), one_thread():
         start = folder.saved() if network is None else described(network)
-        start |= {"config": config.model_dump(), "opponent": pickle.dumps(opponent)}
+        if network is None:
+            network_from(start, str(folder.path), rules, code)
         folder.write_config(config)
-        with assembled(device, config.workers or 1) as team:
-            return _lead(team, start, folder, shown)
+        with assembled(device, workers) as team:
+            return _lead(team, start | {"config": config.model_dump()}, cast, folder, shown, callback)

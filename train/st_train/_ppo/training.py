@@ -1,15 +1,16 @@
 """Training from Python. torch is imported only when it is called."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import st_env
-from st_agents._load import Spec
-from st_env._support import require
+from st_agents._load import parse
+from st_env._support import brief, require, word
 
-from .config import Trained, read_settings
+from .config import ConfigError, Trained, read_settings
+from .start import network_code
 
 
 def train(
@@ -18,20 +19,34 @@ def train(
     out: str | os.PathLike[str],
     resume: bool = False,
     progress: bool = False,
+    callback: Callable[[dict[str, float]], object] | None = None,
     **settings: Any,
 ) -> Trained | None:
     """Train a network by PPO into the folder `out`. Under torchrun, every rank but 0 returns None.
 
     `config` is a TOML file or a dict, and `settings` override it, as `rules="st2"` or `minutes=5` do.
+    `network` may be a class, and `opponent` a bot. `callback` gets each row of metrics.csv as a dict.
     """
+    if isinstance(config, Mapping):
+        given = {word(key): each for key, each in config.items() if word(key) in ("network", "opponent")}
+        settings = {key: each for key, each in given.items() if not isinstance(each, str)} | settings
+        config = {
+            key: each for key, each in config.items() if word(key) not in given.keys() & settings.keys()
+        }
     merged = read_settings(config)
     if "rules" in settings:
         settings["rules"] = st_env.rules(settings["rules"])
     if "minutes" in settings or "steps" in settings:
         merged = {key: value for key, value in merged.items() if key not in ("minutes", "steps")}
-    specs = {key: each for key, each in settings.items() if isinstance(each, Spec)}
-    merged = read_settings(merged | settings | {key: spec.name for key, spec in specs.items()})
+    objects: dict[str, Any] = {}  # What is given as an object has only its name in the config.
+    for key, read in (("init", parse), ("opponent", parse), ("network", network_code)):
+        if not isinstance(settings.get(key), str | os.PathLike | None):
+            objects[key] = read(settings[key])
+    names = {key: each.text if key == "network" else each.name for key, each in objects.items()}
+    merged = read_settings(merged | settings | names)
+    if not (callback is None or callable(callback)):
+        raise ConfigError(f"callback must be a function that takes a row, not {brief(callback)}")
     require("train", "training", "torch", "tensorboard", "filelock")
     from .run import run
 
-    return run(merged, Path(out), resume, progress, specs)
+    return run(merged, Path(out), resume, progress, objects, callback)

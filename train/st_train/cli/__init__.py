@@ -14,6 +14,7 @@ from ._common import printable
 
 COMMANDS = [
     "train",
+    "curves",
     "eval",
     "tournament",
     "exploit",
@@ -21,6 +22,7 @@ COMMANDS = [
     "play",
     "analyse",
     "replay",
+    "engine",
     "bench",
 ]
 

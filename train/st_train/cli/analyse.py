@@ -90,7 +90,7 @@ def analyse(
     view = position.view(position.player)
     with output_kept_clean():
         analyst = own_agent(agent_or_default(agent), position.rules, seed)
-        analysis = analyst.analyse(view)
+        analysis = analyst.analyse(view, position.history(position.player))
     if as_json:
         moves = [{"move": each, "probability": share} for each, share in analysis.moves.items()]
         about = {"agent": analyst.name, "player": position.player, "played": played}

@@ -65,7 +65,7 @@ def eval(
     """Play A against B, each deal twice with the seats swapped.
 
     An agent is random, greedy, odds, ismcts[:N], ppo, a run or a checkpoint (any network with +search),
-    or my_bot.py:Bot.
+    my_net.py:Net@runs/a, my_bot.py:Bot or 'cmd:node bot.js'.
 
     Example: schotten eval ppo odds --rules st2 --games 2000
     """

@@ -6,12 +6,14 @@ import typer
 from ._common import (
     INTERRUPTED,
     JsonOption,
+    NetworkOption,
     RulesOption,
     SetOption,
     assignments,
     chosen_rules,
     output_kept_clean,
     print_json,
+    printable,
 )
 
 
@@ -27,6 +29,7 @@ def train(
     steps: Annotated[int | None, typer.Option(help="Train on this many decisions in all.")] = None,
     out: Annotated[Path | None, typer.Option(help="The run's folder. Default: runs/PRESET.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in that folder.")] = False,
+    network: NetworkOption = None,
     init: Annotated[
         str | None, typer.Option(help="Start from this network: ppo, a run or a checkpoint.")
     ] = None,
@@ -53,6 +56,7 @@ def train(
     flags = {
         "minutes": minutes,
         "steps": steps,
+        "network": network,
         "init": init,
         "workers": workers,
         "device": device,
@@ -79,6 +83,8 @@ def train(
         print_json(result._asdict() | {"checkpoint": str(result.checkpoint)})
     else:
         print(f"{result.steps:,} steps in {result.seconds:.0f} s. The network is in {result.checkpoint}.")
+        if ":" in (code := read_json(out / "config.json")["network"]):
+            print(printable(f"As an agent it is {code}@{out}"))
         if not result.finished:
             print(f"Stopped early. Go on with: schotten train --out {out} --resume")
     if not result.finished:

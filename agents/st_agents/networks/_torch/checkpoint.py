@@ -10,7 +10,7 @@ import os
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 
@@ -18,13 +18,25 @@ from st_env import FileError, Rules, SchottenError
 from st_env._rules import rules_from_data
 from st_env._support import Model, brief, checked, write_atomically
 
-from .._shipped import CHECKPOINT_NAME
+from .._shipped import CHECKPOINT_NAME, USERS
 from .network import Network
+from .observing import MlpShape, UsersShape, mlp_network, users_network
 from .odds import OddsNetwork, OddsShape
 
 CHECKPOINT_FORMAT = 1
 MAX_CHECKPOINT_BYTES = 1 << 30
-NETWORKS: dict[str, tuple[Callable[..., Network], type[Model]]] = {"odds": (OddsNetwork, OddsShape)}
+# Each built-in kind: what makes it from a shape, the rules and a seed, and the model of that shape.
+NETWORKS: dict[str, tuple[Callable[[Any, Rules, int], Network], type[Model]]] = {
+    "odds": (lambda shape, rules, seed: OddsNetwork(shape, seed), OddsShape),
+    "mlp": (mlp_network, MlpShape),
+}
+
+
+class UsersClass(Protocol):
+    @property
+    def text(self) -> str: ...
+
+    def get(self) -> Any: ...
 
 
 def described(network: Network) -> dict[str, Any]:
@@ -83,28 +95,46 @@ def read_checkpoint(source: str | os.PathLike[str], content: bytes = b"") -> dic
     return data
 
 
-def network_from(data: dict[str, Any], name: str) -> Network:
+def network_from(data: dict[str, Any], name: str, rules: Rules, code: UsersClass | None = None) -> Network:
+    """A checkpoint never chooses the `code` that is imported."""
     kind = data.get("network", "odds")
-    if not isinstance(kind, str) or kind not in NETWORKS:
+    if not isinstance(kind, str) or kind not in (*NETWORKS, USERS):
         raise FileError(f"{name} has the network {brief(kind)}, which this version does not know")
-    make, shape = NETWORKS[kind]
-    network = make(checked(shape, data["shape"], FileError, f"{name}: shape"))
+    if code and kind != USERS:
+        raise FileError(f"{name} holds the built-in network {kind}, not {code.text}: write just {name}")
+    if code:
+        network = users_network(code.text, code.get(), rules)
+    elif kind == USERS:
+        advice = checked(UsersShape, data["shape"], FileError, f"{name}: shape").code
+        raise FileError(
+            f"{name} holds a network of your own, and a checkpoint never imports code: write {advice}@{name}"
+        )
+    else:
+        make, shape = NETWORKS[kind]
+        network = make(checked(shape, data["shape"], FileError, f"{name}: shape"), rules, 0)
     if data["encoding"] != network.encoding:
         raise FileError(
-            f"{name} has encoding {data['encoding']}, but {kind} reads encoding {network.encoding}"
+            f"{name} has encoding {data['encoding']}, but its network reads encoding {network.encoding}"
         )
     try:
         network.load_state_dict(data["weights"])
-    except (RuntimeError, TypeError, AttributeError):
+    except (RuntimeError, TypeError, AttributeError) as error:
+        if kind == "odds":
+            raise FileError(
+                f"{name} is damaged: its weights do not fit the network shape that it records"
+            ) from None
+        cause = str(error).splitlines()[:2][-1].strip()[:300]
         raise FileError(
-            f"{name} is damaged: its weights do not fit the network shape that it records"
+            f"the weights in {name} do not fit {code.text if code else kind} for {rules}: {cause}"
         ) from None
     if not all(weight.isfinite().all() for weight in network.parameters()):
         raise FileError(f"{name} is damaged: some of its weights are not finite")
     return network
 
 
-def network_for(rules: Rules, data: dict[str, Any], name: str, any_variant: bool) -> Network:
+def network_for(
+    rules: Rules, data: dict[str, Any], name: str, any_variant: bool, code: UsersClass | None
+) -> Network:
     """A checkpoint's network. It must be of these very rules, or with `any_variant` of the same game."""
     try:
         trained = rules_from_data(data["rules"])
@@ -112,4 +142,4 @@ def network_for(rules: Rules, data: dict[str, Any], name: str, any_variant: bool
         raise FileError(f"{name}: {error}") from None
     if trained != rules and not (any_variant and trained.game == rules.game):
         raise FileError(f"{name} was trained for {trained}, not for {rules}")
-    return network_from(data, name)
+    return network_from(data, name, rules, code)

@@ -1,11 +1,15 @@
 """What the trainer, the checkpoints and the evaluators need of any network."""
 
+import contextlib
 import functools
+from collections.abc import Iterator
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from st_env import Rules
 from st_env._support import Model
 
 from .._encodings import Encoded
@@ -30,15 +34,28 @@ class Network(nn.Module):
 
     kind: str
     encoding: int
-    shape: Model  # All that is needed to make it again.
+    shape: Model  # With the rules, all that is needed to make it again.
+    settings: ClassVar[dict[str, Any]] = {}  # Those of a training config whose defaults differ for it.
+
+    def check(self, rules: Rules) -> None:
+        """Raise `AgentError` with the cause, unless it can be trained on these rules."""
 
     def matrices(self) -> list[Tensor]:
         """The weights that Muon may train."""
+        linear = {id(each.weight) for each in self.modules() if isinstance(each, nn.Linear)}
         return [
-            each.weight for each in self.modules() if isinstance(each, nn.Linear) and len(each.weight) > 1
+            each for each in self.parameters() if id(each) in linear and len(each) > 1 and each.requires_grad
         ]
 
     def infer(self, batch: Encoded) -> tuple[np.ndarray, np.ndarray]:
         with torch.inference_mode():
             logits, values, _ = self(batch)
         return logits.cpu().numpy(), values.cpu().numpy()
+
+
+@contextlib.contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """For first weights. torch's own generator is left as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield

@@ -12,8 +12,8 @@ from st_env._core.layout import MAX_LANES
 from st_env._support import Int, Model
 
 from ..._kernels.odds import SCORE, WIDTH
-from .._encodings import Encoded
-from .network import Network, fast_dtype
+from .._encodings import ODDS_FEATURES, Encoded
+from .network import Network, fast_dtype, seeded
 
 # The layers learn a correction to the odds model's score of a move, times this and a learned `trust`.
 _PRIOR = 6
@@ -42,14 +42,13 @@ def _normal(x: Tensor) -> Tensor:
 
 
 class OddsNetwork(Network):
-    kind, encoding = "odds", 1
+    kind, encoding = "odds", ODDS_FEATURES
 
     def __init__(self, shape: OddsShape, seed: int = 0) -> None:
         super().__init__()
         self.shape = shape
         lane, trunk, move = shape.lane, shape.trunk, shape.move
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with seeded(seed):
             self.place = nn.Parameter(0.1 * torch.randn(MAX_LANES, lane))
             self.trust = nn.Parameter(torch.ones(()))
             self.lane_in = nn.Linear(WIDTH, lane, bias=False)

@@ -71,12 +71,12 @@ class Table:
         with self._lock:
             self._check(version)
             self.sitting.check_turn()
-            view = self.sitting.view()
+            view, history = self.sitting.view(), self.sitting.history()
         if not self._hinting.acquire(blocking=False):
             raise Refusal(429, "a hint for this game is already being worked out")
         try:
             self._adviser = self._adviser or self._load_adviser()
-            analysis = self._adviser.analyse(view)
+            analysis = self._adviser.analyse(view, history)
         finally:
             self._hinting.release()
         moves = list(analysis.moves.items())[:_HINTED_MOVES]

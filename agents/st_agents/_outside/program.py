@@ -1,0 +1,100 @@
+"""Programs in any language as bots: a line of JSON to them for each move, and one back."""
+
+import contextlib
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import weakref
+from typing import Any
+
+import numpy as np
+
+from st_env import Rules, Views
+from st_env._rules import PRESET_OPTIONS
+from st_env._support import brief
+
+from .._agent import Agent, AgentError, one_by_one
+from .bot import checked_move
+
+MAX_ANSWER_BYTES = 1 << 16
+_CLOSING_SECONDS = 2
+
+
+def command_words(command: str) -> list[str]:
+    """Quotes work as in a shell, but no shell runs it."""
+    try:
+        words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+    except ValueError as error:
+        raise AgentError(f"cannot read the command {brief(command)}: {error}") from None
+    if not words:
+        raise AgentError("name a program after cmd:, as in 'cmd:node bot.js'")
+    return words
+
+
+def _close(processes: dict[int, "subprocess.Popen[bytes]"]) -> None:
+    while processes:
+        process = processes.popitem()[1]
+        with contextlib.suppress(OSError, ValueError, subprocess.TimeoutExpired):
+            process.communicate(timeout=_CLOSING_SECONDS)  # This closes its input.
+        process.kill()
+        process.wait()
+
+
+class Program(Agent):
+    """Each seat has a process of its own, so that none meets a deal from both sides."""
+
+    _recalls = True
+
+    def __init__(self, name: str, rules: Rules, command: str) -> None:
+        super().__init__(name, rules)
+        self._command, self._words = command, command_words(command)
+        if shutil.which(self._words[0]) is None:
+            raise AgentError(f"cannot run {name}: there is no program {brief(self._words[0])}")
+        options = rules.model_dump(mode="json")
+        self._options = {key: options[key] for key in ("preset", *PRESET_OPTIONS[rules.preset])}
+        self._processes: dict[int, subprocess.Popen[bytes]] = {}
+        weakref.finalize(self, _close, self._processes)
+
+    def __reduce__(self) -> Any:
+        return Program, (self.name, self.rules, self._command)
+
+    def close(self) -> None:
+        """End its processes. The next move would start new ones."""
+        _close(self._processes)
+
+    def _exchange(self, seat: int, request: dict[str, Any]) -> bytes:
+        if seat not in self._processes:
+            try:
+                self._processes[seat] = subprocess.Popen(
+                    self._words, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+                )
+            except OSError as error:
+                raise AgentError(f"cannot run {self.name}: {error.strerror}") from None
+        process = self._processes[seat]
+        assert process.stdin and process.stdout
+        with contextlib.suppress(OSError):
+            process.stdin.write(json.dumps(request).encode() + b"\n")
+            process.stdin.flush()
+            if line := process.stdout.readline(MAX_ANSWER_BYTES + 1):
+                return line
+        self.close()
+        raise AgentError(f"{self.name} ended with exit code {process.returncode}, without an answer")
+
+    def _ask(self, views: Views, i: int, legal: list[str]) -> str:
+        view = views.view(i)
+        request = {"game": int(views.game[i]), "view": view, "legal": legal, "history": views.history(i)}
+        line = self._exchange(view["viewer"], request | {"options": self._options})
+        try:
+            answer = json.loads(line if len(line) <= MAX_ANSWER_BYTES else b"")["move"]
+        except (ValueError, RecursionError, TypeError, KeyError):
+            self.close()  # Its later lines would answer the wrong questions.
+            raise AgentError(
+                f"{self.name} wrote {brief(line.decode(errors='replace').strip())}, but an answer is "
+                'one line such as {"move": "R7@3"}; anything else belongs on its standard error'
+            ) from None
+        return checked_move(self, answer, legal)
+
+    def _act(self, views: Views) -> np.ndarray:
+        return one_by_one(views, lambda i, legal: self._ask(views, i, legal))

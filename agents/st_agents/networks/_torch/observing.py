@@ -1,0 +1,111 @@
+"""Networks on the environments' observation: `mlp`, and those of users."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Annotated, Any, ClassVar
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+import st_env
+from st_env import Rules
+from st_env._support import Int, Model
+
+from ..._agent import AgentError, takes_history
+from .._encodings import ENCODINGS, OBSERVATIONS, WITH_HISTORIES, Encoded
+from .._shipped import USERS
+from .mlp import Mlp
+from .network import Network, seeded
+
+_TRIAL_GAMES, _TRIAL_STEPS = 7, 30
+
+
+class MlpShape(Model):
+    width: Annotated[Int, Field(ge=8, le=2048)] = 128
+
+
+class UsersShape(Model):
+    code: Annotated[str, Field(max_length=4096)]  # Only ever shown, as advice.
+
+
+class ObservingNetwork(Network):
+    """Wraps a module whose `forward(observation, mask)` gives a logit for every action, and a value.
+
+    The module is always in evaluation mode: PPO needs the same answer in playing and in learning.
+    """
+
+    settings: ClassVar[dict[str, Any]] = {"learning_rate": 0.004, "prune": 0.0}
+
+    def __init__(self, kind: str, shape: Model, module: nn.Module) -> None:
+        super().__init__()
+        self.kind, self.shape, self.module = kind, shape, module.eval()
+        self.encoding = WITH_HISTORIES if takes_history(module.forward) else OBSERVATIONS
+        for layer in module.modules():
+            if isinstance(layer, nn.RNNBase) and not layer.dropout:
+                layer.train()  # It changes no result, and cuDNN gives no gradients otherwise.
+
+    @property
+    def _name(self) -> str:
+        return getattr(self.shape, "code", self.kind)
+
+    @contextlib.contextmanager
+    def _blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            raise AgentError(f"the network {self._name} raised {type(error).__name__}: {error}") from error
+
+    def forward(self, batch: Encoded) -> tuple[Tensor, Tensor, None]:
+        device, views = next(self.parameters()).device, len(batch.counts)
+        observation, mask, *history = (torch.from_numpy(each[:views]).to(device) for each in batch.by_view)
+        more = {"history": history[0].long()} if history else {}
+        with self._blamed():
+            answer = self.module(observation.float(), mask.bool(), **more)
+        if not (isinstance(answer, tuple | list) and [isinstance(x, Tensor) for x in answer] == [True, True]):
+            raise AgentError(f"the network {self._name} must return two tensors, logits and value")
+        for part, what, wanted in zip(answer, ("logits", "value"), (mask.shape, (views,)), strict=True):
+            if part.shape != wanted:
+                raise AgentError(
+                    f"the network {self._name} gave {what} of shape {list(part.shape)} for {views} views, "
+                    f"but must give {list(wanted)}"
+                )
+        legal = torch.from_numpy(batch.owners * mask.shape[1] + batch.actions).to(device)
+        return answer[0].flatten().index_select(0, legal).float(), answer[1].float(), None
+
+    def check(self, rules: Rules) -> None:
+        if not any(weight.requires_grad for weight in self.parameters()):
+            raise AgentError(f"the network {self._name} has no weights to train")
+        games = st_env.Batch(rules, _TRIAL_GAMES, seed=0, history=True)
+        for step in range(_TRIAL_STEPS + 1):
+            if step % 10 == 0:
+                logits, values, _ = self(ENCODINGS[self.encoding](games.views()))
+                with self._blamed():
+                    (logits.sum() + values.sum()).backward()
+                gradients = [weight.grad for weight in self.parameters() if weight.grad is not None]
+                for what, found in (("logits", [logits]), ("value", [values]), ("gradients", gradients)):
+                    if not all(each.isfinite().all() for each in found):
+                        raise AgentError(f"the network {self._name} gives NaN or infinity in its {what}")
+                self.zero_grad()
+            games.step(games.random_actions())
+
+
+def mlp_network(shape: MlpShape, rules: Rules, seed: int = 0) -> Network:
+    with seeded(seed):
+        return ObservingNetwork("mlp", shape, Mlp(rules, shape.width))
+
+
+def users_network(name: str, make: Any, rules: Rules, seed: int = 0) -> Network:
+    """`make` is his class, which takes the rules."""
+    if isinstance(make, nn.Module):
+        raise AgentError(f"give the class {type(make).__name__}, not an instance: every worker makes its own")
+    try:
+        with seeded(seed):
+            module = make(rules)
+    except Exception as error:
+        raise AgentError(
+            f"cannot make the network {name} from the rules: {type(error).__name__}: {error}"
+        ) from error
+    if not isinstance(module, nn.Module):
+        raise AgentError(f"{name} is no torch.nn.Module")
+    return ObservingNetwork(USERS, UsersShape(code=name), module)

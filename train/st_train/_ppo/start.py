@@ -1,0 +1,85 @@
+"""The network that a run starts from: a new one of some kind, or a trained one."""
+
+import contextlib
+import dataclasses
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from st_agents import AgentError
+from st_agents._load import CODE, Spec, parse
+from st_agents._outside import Code
+from st_agents.networks import NETWORK_KINDS, USERS
+from st_env import Rules
+from st_env._support import brief, checked, nearest, word
+
+from .config import ConfigError, TrainConfig
+
+_ODDS_ONLY = ("lane_width", "trunk_width", "move_width")
+
+
+def network_code(network: Any) -> Code | None:
+    """The user's class that the setting `network` names or is; None for a built-in kind."""
+    if network is None or isinstance(network, Code):
+        return network
+    if not isinstance(network, str):
+        name = getattr(network, "__name__", type(network).__name__)
+        script = getattr(sys.modules["__main__"], "__file__", None)
+        module = getattr(network, "__module__", "__main__")
+        return Code(f"{Path(script).name if script and module == '__main__' else module}:{name}", network)
+    if word(network) in NETWORK_KINDS:
+        return None
+    if not CODE.fullmatch(network.strip()):
+        raise ConfigError(
+            f"unknown network {brief(network)}: {nearest(word(network), NETWORK_KINDS)} "
+            "(or name a class of your own, as in my_net.py:Net)"
+        )
+    return Code(network.strip())
+
+
+def starting_network(spelling: Any, rules: Rules, code: Code | None = None) -> Spec:
+    """What `init` names, checked: a network of any variant of the game. `code` is its class, if not named."""
+    spec = Spec(str(spelling), "network", str(spelling))  # Anything else is a checkpoint that is missing.
+    with contextlib.suppress(AgentError):
+        spec = named if (named := parse(spelling)).kind == "network" else spec
+    spec = dataclasses.replace(spec, code=spec.code or code)
+    spec.network(rules, any_variant=True)
+    return spec.without_search().packed(rules)
+
+
+def first_network(
+    config: TrainConfig, init: Spec | None = None, code: Code | None = None
+) -> tuple[Any, Code | None, TrainConfig]:
+    """The network, tried on every set of rules that it is to learn; its class, if that is a user's; and
+    the config with that network's name and defaults filled in."""
+    from st_agents.networks._torch import NETWORKS, users_network
+
+    code = network_code(code or config.network)
+    kind = USERS if code else word(config.network)
+    if config.init is not None:
+        spec = starting_network(init or config.init, config.rules, code)
+        network, code = spec.network(config.rules, any_variant=True), spec.code
+        if kind not in (None, network.kind):
+            raise ConfigError(
+                f"{config.init} is a network of the kind {network.kind}, so it cannot start {kind}"
+            )
+    elif code:
+        network = users_network(code.text, code.get(), config.rules, config.seed)
+    else:
+        make, shape = NETWORKS[kind or "odds"]
+        widths = {key.removesuffix("_width"): getattr(config, key) for key in _ODDS_ONLY}
+        network = make(shape(**widths if kind in (None, "odds") else {}), config.rules, config.seed)
+    for key in _ODDS_ONLY:
+        if network.kind != "odds" and getattr(config, key) != TrainConfig.model_fields[key].default:
+            raise ConfigError(f"{key} is a setting of the network odds alone")
+    for rules in (config.rules, *config.also):
+        network.check(rules)
+    unset = {key: value for key, value in network.settings.items() if key not in config.model_fields_set}
+    return network, code, config.model_copy(update=unset | {"network": code.text if code else network.kind})
+
+
+def try_network(settings: Mapping[str, Any], rules: Rules, init: Spec | None, code: Code | None) -> None:
+    """Refuse now what a job with these settings would refuse later."""
+    given = {**settings, "rules": rules.to_dict(), "init": init and init.name, "seat": None}
+    first_network(checked(TrainConfig, given, ConfigError, "settings"), init, code)
