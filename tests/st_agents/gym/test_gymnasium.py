@@ -1,4 +1,5 @@
 import copy
+import itertools
 import pickle
 import random
 
@@ -304,3 +305,72 @@ def test_bad_keywords(make, keywords, words):
 def test_bad_calls(call, words):
     with pytest.raises(SchottenError, match=words):
         call()
+
+
+class Noting:
+    """A batched opponent that notes the games in which it is asked."""
+
+    def __init__(self):
+        self.asked = {}
+
+    def act(self, views):
+        for i in range(len(views)):
+            self.asked.setdefault(int(views.game[i]), []).append(views.history(i))
+        return views.mask.argmax(1)
+
+
+def test_an_opponent_and_a_seat_take_over_at_the_next_reset():
+    env, other = gymnasium.make("st_agents:SchottenTotten2-v0", opponent="greedy"), Noting()
+    env.reset(seed=0)
+    env.opponent, env.seat = other, 1
+    env.step(np.array([env.action_masks().argmax()]))
+    assert (env.seat, other.asked) == (0, {})
+    env.reset()
+    assert (env.seat, len(other.asked)) == (1, 1)
+    env.opponent = "odds"
+    env.reset()
+    assert (env.opponent.name, len(other.asked)) == ("odds", 1)
+    env.opponent = Noting
+    env.reset()
+    assert env.opponent.name == "Noting" and len(env.game.record()["moves"]) == 1
+    for name, value in (("opponent", "ods"), ("seat", 2)):
+        with pytest.raises(st_env.SchottenError):
+            setattr(env, name, value)
+
+
+def test_in_a_vector_each_game_changes_its_opponent_when_it_is_dealt_anew():
+    envs, other = gymnasium.make_vec("st_agents:SchottenTotten2-v0", 4, opponent="greedy"), Noting()
+    envs.reset(seed=0)
+    envs.opponent, envs.seat, ended = other, 1, np.zeros(4, int)
+    while ended.min() < 2:
+        ended += envs.step(envs.action_masks().argmax(1)[:, None])[2]
+        assert (len(other.asked), envs.seat.tolist()) == (ended.sum(), (ended > 0).tolist())
+    for histories in other.asked.values():
+        assert len(histories[0]) == 6
+        assert all(later[: len(earlier)] == earlier for earlier, later in itertools.pairwise(histories))
+
+
+@pytest.mark.parametrize("illegal", ["raise", "forfeit"])
+def test_next_step_autoreset_equals_gymnasiums_own(illegal):
+    options = {"id": "st_agents:SchottenTotten2-v0", "num_envs": 3, "seat": "random", "illegal": illegal}
+    ours = gymnasium.make_vec(**options, autoreset_mode=gymnasium.vector.AutoresetMode.NEXT_STEP)
+    theirs = gymnasium.make_vec(**options, vectorization_mode="sync")
+    results, ended = [each.reset(seed=[1, 2, 3]) for each in (ours, theirs)], 0
+    for step in range(120):
+        masks = results[0][-1]["action_mask"]
+        np.testing.assert_equal((results[0][:-1], masks), (results[1][:-1], results[1][-1]["action_mask"]))
+        actions = masks.argmin(1) if illegal == "forfeit" and step % 25 == 9 else masks.argmax(1)
+        results = [each.step(actions) for each in (ours, theirs)]
+        ended += results[0][2].sum()
+    assert ended > 6
+
+
+def test_vector_wrappers_take_next_step_autoreset():
+    envs = gymnasium.make_vec("st_agents:SchottenTotten2-v0", 2, autoreset_mode="next_step")
+    wrappers = gymnasium.wrappers.vector
+    wrapped = wrappers.RecordEpisodeStatistics(wrappers.DtypeObservation(envs, np.float32))
+    (_, info), steps = wrapped.reset(seed=0), 0
+    while "episode" not in info:
+        observations, *_, info = wrapped.step(info["action_mask"].argmax(1))
+        steps += 1
+    assert (observations.dtype, info["episode"]["l"].max()) == (np.float32, steps)

@@ -180,3 +180,105 @@ def test_observers_that_it_does_not_have_are_refused():
     public = pyspiel.IIGObservationType(perfect_recall=False, private_info=pyspiel.PrivateInfoType.NONE)
     with pytest.raises(SchottenError, match="one player's cards"):
         openspiel.load().make_py_observer(public)
+
+
+TELLING = [
+    {
+        "preset": "st1",
+        "colours": 2,
+        "max_value": 3,
+        "hand_size": 1,
+        "lanes": 1,
+        "stones_to_win": 1,
+        "adjacent_to_win": 1,
+    }
+    | options
+    for options in ({"tactics": ["recruit", "scout"]}, {"tactics": ["recruit", "scout"], "shared_deck": True})
+] + [CONFIGS / "tiny-st2.toml"]
+
+
+def as_game(state):
+    rules, history = state.get_game().rules, state.full_history()
+    named = [rules.cards[each.action] for each in history if each.player < 0]
+    cards, apart = (
+        named + [x for x in rules.cards if x not in named],
+        () if rules.shared_deck else rules.tactics,
+    )
+    game = Game(
+        rules, deck=[x for x in cards if x not in apart], tactic_deck=[x for x in cards if x in apart]
+    )
+    for each in history:
+        if each.player >= 0:
+            game.play(rules.move(each.action))
+    return game
+
+
+@pytest.mark.parametrize("rules", TELLING, ids=range(3))
+def test_strings_tensors_and_histories_tell_the_same_games_apart(rules):
+    game, triples, met = openspiel.load(rules), set(), 0
+    for seed in range(250):
+        for state in playout(game, seed):
+            for player in () if state.is_chance_node() else range(2):
+                text, tensor = state.information_state_string(player), state.information_state_tensor(player)
+                triples.add((text, hash(tuple(tensor)), (player, str(as_game(state).history(player)))))
+                met += 1
+    assert [len(set(column)) for column in zip(*triples, strict=True)] == [len(triples)] * 3
+    assert 100 < len(triples) < 0.9 * met
+
+
+@pytest.mark.parametrize("rules", [*st_env.PRESETS, *TELLING], ids=range(8))
+def test_a_resampled_state_differs_only_in_what_is_hidden(rules):
+    game, rng, changed = openspiel.load(rules), random.Random(0), 0
+    for seed in range(1 if game.rules.colours > 2 else 20):
+        for state in itertools.islice(playout(game, seed), 1, None, 9 if game.rules.colours > 2 else 1):
+            player = rng.randrange(2)
+            twin = state.resample_from_infostate(player, rng.random)
+            assert twin.information_state_string(player) == state.information_state_string(player)
+            assert (twin.current_player(), len(twin.history())) == (
+                state.current_player(),
+                len(state.history()),
+            )
+            assert state.is_chance_node() or twin.view(player) == state.view(player)
+            changed += twin.view(1 - player) != state.view(1 - player)
+    assert changed > 3
+
+
+def test_resampling_deals_each_hidden_card_equally_often():
+    state, rng = after(openspiel.load("st1", **SMALL), "deal R1, deal R2, deal R3, deal R4"), random.Random(0)
+    hands = (state.resample_from_infostate(0, rng.random).view(1)["hands"][1] for _ in range(900))
+    counts = Counter(card for hand in hands for card in hand)
+    assert len(counts) == 6 and min(counts.values()) > 250
+
+
+def test_openspiels_ismcts_plays():
+    from open_spiel.python.algorithms import ismcts, mcts
+
+    game, rng = openspiel.load("st2-tactics", colours=2, hand_size=3), np.random.RandomState(0)
+    bot = ismcts.ISMCTSBot(game, mcts.RandomRolloutEvaluator(1, rng), 1.0, 4, random_state=rng)
+    asked = [
+        bot.step(state) in state.legal_actions() for state in playout(game, 0) if state.current_player() >= 0
+    ]
+    assert len(asked) > 10 and all(asked)
+
+
+def test_deep_cfr_trains_and_tells_hands_apart():
+    from open_spiel.python.pytorch import deep_cfr
+
+    game = openspiel.load(CONFIGS / "tiny-st2.toml")
+    solver = deep_cfr.DeepCFRSolver(
+        game,
+        (16,),
+        (16,),
+        1,
+        2,
+        1e-2,
+        4,
+        4,
+        1000,
+        policy_network_train_steps=5,
+        advantage_network_train_steps=5,
+    )
+    solver.solve()
+    states = [next(s for s in playout(game, seed) if not s.is_chance_node()) for seed in range(8)]
+    policies = {tuple(np.round(list(solver.action_probabilities(s).values()), 6)) for s in states}
+    assert len(policies) == len({s.information_state_string(0) for s in states}) > 1

@@ -9,9 +9,7 @@ import pytest
 
 import st_env
 from compose import position
-from st_env import Game
-from st_env import Match
-from st_env import render
+from st_env import Game, Match, render
 from st_env._games import scoring
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "match.json"

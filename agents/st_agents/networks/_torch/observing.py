@@ -15,7 +15,7 @@ from st_env._support import Int, Model
 from ..._agent import AgentError, takes_history
 from .._encodings import ENCODINGS, OBSERVATIONS, WITH_HISTORIES, Encoded
 from .._shipped import USERS
-from .mlp import Mlp
+from ..mlp import Mlp
 from .network import Network, seeded
 
 _TRIAL_GAMES, _TRIAL_STEPS = 7, 30

@@ -1,0 +1,48 @@
+"""The examples that use nothing but our public API."""
+
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import st_train
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    def script(name, *words):
+        assert not re.search(r"\._[a-z]", (EXAMPLES / name).read_text())
+        monkeypatch.setattr(sys, "argv", [name, *words])
+        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+        return capsys.readouterr().out
+
+    monkeypatch.chdir(tmp_path)
+    return script
+
+
+def test_deep_monte_carlo_trains_and_is_measured(run):
+    assert "8,192 steps, against greedy: " in run(
+        "deep_monte_carlo.py", "--minutes", "0.0001", "--games", "4"
+    )
+
+
+def test_the_dataset_holds_whole_games_of_legal_moves(run):
+    assert "held-out" in run("clone_ppo.py", "--decisions", "14000", "--epochs", "1", "--games", "4")
+    data = np.load("ppo-games.npz")
+    assert data["mask"][np.arange(len(data["action"])), data["action"]].all()
+    first = data["game"] == data["game"][0]
+    assert len(set(data["result"][first] * (1 - 2 * data["player"][first]))) == 1
+
+
+def test_the_network_of_the_manual_trains(tmp_path):
+    source = (EXAMPLES / "my_net.py").read_text()
+    assert source.partition("\n\n")[2] in (EXAMPLES.parent / "docs" / "training.md").read_text()
+    network = f"{EXAMPLES / 'my_net.py'}:Net"
+    assert st_train.train(
+        out=tmp_path, network=network, steps=1, games=2, workers=1, monitor_games=0
+    ).finished
