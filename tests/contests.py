@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 import st_env
-from st_agents.networks._torch.odds import OddsNetwork, OddsShape
+from st_agents.networks._layers.odds import OddsShape
+from st_agents.networks._torch.designed import DesignedNetwork
 from st_train import cli
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -47,7 +48,7 @@ class Hopeless:
 def untrained(path, rules, seed=0):
     from st_agents.networks._torch.checkpoint import save_checkpoint
 
-    save_checkpoint(path, st_env.rules(rules), OddsNetwork(OddsShape(), seed), 0, 0.0)
+    save_checkpoint(path, st_env.rules(rules), DesignedNetwork("odds", OddsShape(), seed), 0, 0.0)
     return str(path)
 
 

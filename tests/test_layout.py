@@ -2,6 +2,8 @@
 
 import graphlib
 import importlib.util
+import subprocess
+import sys
 from pathlib import Path
 
 import grimp
@@ -40,3 +42,12 @@ def test_imports_make_no_circle(imports):
 def test_no_folder_has_more_than_six_loose_private_files():
     folders = [path.parent for root in ROOTS.values() for path in root.rglob("__init__.py")]
     assert [folder for folder in folders if len(list(folder.glob("_[!_]*.py"))) > 6] == []
+
+
+def test_the_shipped_networks_play_without_torch():
+    script = """
+import sys, st_train.cli
+assert st_train.evaluate("ppo", "ppo-v1+search:20", "st2", 2, workers=1).games == 2
+assert not {"torch", "matplotlib", "filelock", "fastapi"} & set(sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -15,3 +15,4 @@ MAX_MOVES = 192  # Legal at once: a full hand on every lane, with retreats and c
 Rows: TypeAlias = Annotated[Array, numba.float32[:, ::1]]
 Floats: TypeAlias = Annotated[Array, numba.float32[::1]]
 Integers: TypeAlias = Annotated[Array, numba.int64[::1]]
+Bytes: TypeAlias = Annotated[Array, numba.int8[::1]]

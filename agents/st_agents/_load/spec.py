@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import importlib.util
 import os
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -13,10 +14,19 @@ from .._agent import Agent, AgentError
 from .._bots import GreedyBot, Ismcts, OddsBot, RandomBot
 from .._outside import Code, Program, UserBot, command_words
 from .._search import Search
-from ..networks import NetworkEvaluator, Policy, network_file
+from ..networks import (
+    SHIPPED_NAMES,
+    NetworkEvaluator,
+    Policy,
+    array_network,
+    check_rules,
+    kind_of,
+    network_file,
+    open_checkpoint,
+)
+from ..networks._layers import DESIGNS
 
 BOTS: dict[str, type[Agent]] = {"random": RandomBot, "greedy": GreedyBot, "odds": OddsBot}
-SHIPPED_NAMES = ("ppo",)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,22 +70,32 @@ class Spec:
     def without_search(self) -> Self:
         return dataclasses.replace(self, name=self.beside(self.source), searches=False, budget=None)
 
-    def _checkpoint(self, rules: Rules) -> dict[str, Any]:
+    def _opened(self, rules: Rules) -> dict[str, Any]:
+        return open_checkpoint(network_file(self.source, rules), self.weights)
+
+    def _tensors(self, rules: Rules) -> dict[str, Any]:
         require("train", f"the agent {self.name}", "torch")
         from ..networks._torch import read_checkpoint
 
         return read_checkpoint(network_file(self.source, rules), self.weights)
 
+    def _player(self, rules: Rules) -> Any:
+        """Its network as it plays: without torch, if it is of a built-in design."""
+        if self.code or kind_of(data := self._opened(rules), self.source) not in DESIGNS:
+            return self.network(rules)
+        check_rules(data, self.source, rules, self.is_shipped)
+        return array_network(data, self.source)
+
     def network(self, rules: Rules, any_variant: bool = False) -> Any:
         """Its network as a torch module. A shipped one serves any variant."""
-        data = self._checkpoint(rules)
-        from ..networks._torch import network_for
+        check_rules(data := self._tensors(rules), self.source, rules, any_variant or self.is_shipped)
+        from ..networks._torch import network_from
 
-        return network_for(rules, data, self.source, any_variant or self.is_shipped, self.code)
+        return network_from(data, self.source, rules, self.code)
 
     def load(self, rules: Rules, seed: int = 0) -> Agent:
         if self.kind == "network":
-            evaluator = NetworkEvaluator(self.network(rules))
+            evaluator = NetworkEvaluator(self._player(rules))
             if self.searches:
                 return Search(self.name, rules, seed, evaluator, self.budget)
             return Policy(self.name, rules, seed, evaluator)
@@ -106,14 +126,16 @@ class Spec:
                 each: Path(each).read_bytes() for each in command_words(self.source) if os.path.isfile(each)
             }
         elif self.is_shipped:
-            require("train", f"the agent {self.name}", "torch")
             if (path := network_file(self.source, rules)).is_file():
                 files[f"{self.source} for {path.stem}"] = path.read_bytes()
         elif self.kind == "network":
-            data = self._checkpoint(rules)
-            from ..networks._torch import as_bytes
+            resumable = "training" in self._opened(rules)
+            files[self.source] = weights = self.weights or network_file(self.source, rules).read_bytes()
+            if resumable and importlib.util.find_spec("torch"):
+                from ..networks._torch import as_bytes
 
-            weights = as_bytes({key: value for key, value in data.items() if key != "training"})
-            files[self.source] = self.weights or network_file(self.source, rules).read_bytes()
+                weights = as_bytes(
+                    {key: each for key, each in self._tensors(rules).items() if key != "training"}
+                )
         hashes = tuple((name, hashlib.sha256(content).hexdigest()) for name, content in files.items())
         return dataclasses.replace(self, code=code, weights=weights, hashes=hashes)

@@ -12,10 +12,11 @@ from st_env._support import brief, nearest, whole_number, word
 
 from .._agent import Agent, AgentError
 from .._outside import Code, Program, UserBot
-from .spec import BOTS, SHIPPED_NAMES, Spec
+from ..networks import SHIPPED_NAMES
+from .spec import BOTS, Spec
 
 MAX_BUDGET = 10_000_000
-_NAMES = (*BOTS, "ismcts", "ppo", "ppo+search")
+_NAMES = (*BOTS, "ismcts", *SHIPPED_NAMES, "ppo+search")
 _SEARCH = re.compile(r"(.+?)\s*\+\s*search(?:\s*:\s*(.*))?", re.IGNORECASE)
 CODE = re.compile(r"(.+\.py|[\w.]+):\w+", re.IGNORECASE)
 _OWN_NETWORK = re.compile(rf"({CODE.pattern})\s*@\s*(.+)", re.IGNORECASE)

@@ -1,5 +1,14 @@
 """Networks as players: what they are shown, how they are stored, and the ones that are shipped."""
 
+from ._checkpoints import (
+    CHECKPOINT_NAME,
+    NETWORK_KINDS,
+    USERS,
+    array_network,
+    check_rules,
+    kind_of,
+    open_checkpoint,
+)
 from ._encodings import ENCODINGS, Encoded
 from ._policy import Evaluator, NetworkEvaluator, Policy, restore_evaluating
-from ._shipped import CHECKPOINT_NAME, NETWORK_KINDS, USERS, network_file
+from ._shipped import SHIPPED_NAMES, network_file

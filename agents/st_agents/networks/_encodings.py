@@ -9,16 +9,21 @@ from st_env import Views
 from st_env._rules import codebook
 
 from .._kernels import list_actions, move_counts
+from .._kernels.cards import LANE_WIDTH, MOVE_WIDTH, SUMMARY_WIDTH, write_cards
 from .._kernels.encoding1 import write_features
 from .._kernels.odds import WIDTH, tuned_for
 
 _VIEW_STEP, _MOVE_STEP = 8, 128
 
 
-def _blank(rows: int, least: int, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+def padded(rows: int, least: int) -> int:
     """Matrix libraries build and keep code for each shape that they meet, so only a few shapes are used."""
-    step = max(least, 1 << max(rows.bit_length() - 4, 0))
-    array = np.empty((-(-rows // step) * step, *shape), dtype)
+    step = max(least if rows > least // 2 else least // 8, 1 << max(rows.bit_length() - 4, 0))
+    return -(-rows // step) * step
+
+
+def _blank(rows: int, least: int, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    array = np.empty((padded(rows, least), *shape), dtype)
     array[rows:] = 0
     return array
 
@@ -107,9 +112,26 @@ def _observations_and_histories(views: Views) -> Encoded:
     return batch._replace(by_view=(*batch.by_view, views.events))
 
 
-ODDS_FEATURES, OBSERVATIONS, WITH_HISTORIES = 1, 2, 3
+def _cards(views: Views) -> Encoded:
+    """By view a summary and the lanes; by move its features, its lane or -1, and whether it begins a row."""
+    rules, counts = views.rules, move_counts(views._records)
+    actions = np.empty(counts.sum(), np.int64)
+    summaries, lanes = (
+        _blank(len(views), _VIEW_STEP, each, np.int8)
+        for each in ((SUMMARY_WIDTH,), (rules.lanes, LANE_WIDTH))
+    )
+    moves, homes, firsts = (
+        _blank(len(actions), _MOVE_STEP, *each)
+        for each in (((MOVE_WIDTH,), np.int8), ((), np.int64), ((), np.bool_))
+    )
+    write_cards(codebook(rules).record, views._records, summaries, lanes, moves, homes, firsts, actions)
+    return Encoded((summaries, lanes), (moves, homes, firsts), counts, actions)
+
+
+ODDS_FEATURES, OBSERVATIONS, WITH_HISTORIES, CARDS = 1, 2, 3, 4
 ENCODINGS: dict[int, Callable[[Views], Encoded]] = {
     ODDS_FEATURES: _odds_features,
     OBSERVATIONS: _observations,
     WITH_HISTORIES: _observations_and_histories,
+    CARDS: _cards,
 }

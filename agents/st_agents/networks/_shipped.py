@@ -4,9 +4,11 @@ from pathlib import Path
 
 from st_env import Rules
 
-SHIPPED = Path(__file__).with_name("weights")
-NETWORK_KINDS, USERS = ("odds", "mlp"), "user"  # What a checkpoint can name as its network.
-CHECKPOINT_NAME = "checkpoint.pt"
+from ._checkpoints import CHECKPOINT_NAME
+
+# Those of the first release, `ppo-v1`, lie at the top for good. Later ones lie in a folder for each name.
+SHIPPED = Path(__file__).parents[1] / "weights"
+SHIPPED_NAMES = ("ppo", "ppo-v1")
 
 
 def shipped_preset(rules: Rules) -> str:
@@ -17,7 +19,8 @@ def shipped_preset(rules: Rules) -> str:
 
 
 def network_file(source: str, rules: Rules) -> Path:
-    """The file of `ppo`, of a run's last checkpoint, or of any other."""
-    if source == "ppo":
-        return SHIPPED / f"{shipped_preset(rules)}.pt"
+    """The file of a shipped network, of a run's last checkpoint, or of any other."""
+    if source in SHIPPED_NAMES:
+        own = SHIPPED / source / f"{shipped_preset(rules)}.pt"
+        return own if own.exists() else SHIPPED / own.name
     return Path(source, CHECKPOINT_NAME) if Path(source).is_dir() else Path(source)

@@ -6,10 +6,11 @@ import torch
 
 import st_agents
 import st_env
+from st_agents.networks._layers.odds import OddsShape
 from st_agents.networks._policy import NetworkEvaluator, Policy
 from st_agents.networks._shipped import SHIPPED, shipped_preset
 from st_agents.networks._torch.checkpoint import read_checkpoint, save_checkpoint
-from st_agents.networks._torch.odds import OddsNetwork, OddsShape
+from st_agents.networks._torch.designed import DesignedNetwork
 from st_train._ppo.config import TrainConfig, read_settings
 
 RULES = st_env.rules("st2", cauldrons=2)
@@ -18,7 +19,7 @@ CONFIGS = Path(__file__).parents[3] / "configs" / "train"
 
 @pytest.fixture
 def network():
-    return OddsNetwork(OddsShape(lane=8, trunk=8, move=8), seed=1)
+    return DesignedNetwork("odds", OddsShape(lane=8, trunk=8, move=8), seed=1)
 
 
 @pytest.fixture
@@ -88,7 +89,7 @@ def test_loading_runs_no_code(path, tmp_path):
 
 def test_making_a_network_leaves_the_global_generator_alone():
     before = torch.get_rng_state()
-    OddsNetwork(OddsShape(), seed=4)
+    DesignedNetwork("odds", OddsShape(), seed=4)
     assert torch.equal(before, torch.get_rng_state())
 
 

@@ -9,8 +9,9 @@ import st_env
 from st_agents._kernels import choice
 from st_agents._kernels.choice import softmax_rows
 from st_agents.networks._encodings import ENCODINGS, Encoded
+from st_agents.networks._layers.odds import OddsShape
 from st_agents.networks._policy import NetworkEvaluator, Policy
-from st_agents.networks._torch.odds import OddsNetwork, OddsShape
+from st_agents.networks._torch.designed import DesignedNetwork
 from st_train._arena import EVALUATION, scores_by_seat
 from st_train._jobs.processor import one_thread
 from st_train._ppo.config import TrainConfig
@@ -35,7 +36,10 @@ def learner(**settings):
     config = TrainConfig(**{"games": 8, "minibatch": 128} | settings)
     opponent = config.opponent and st_agents.load(config.opponent, config.rules)
     return Learner(
-        config, OddsNetwork(OddsShape(lane=16, trunk=16, move=16)), Team(torch.device("cpu")), opponent
+        config,
+        DesignedNetwork("odds", OddsShape(lane=16, trunk=16, move=16)),
+        Team(torch.device("cpu")),
+        opponent,
     )
 
 

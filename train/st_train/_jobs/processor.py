@@ -1,25 +1,31 @@
 """Sharing out the processor: one process on each core, and one thread in each."""
 
 import contextlib
+import functools
 import os
 import sys
 from collections.abc import Iterator
+from typing import Any
+
+import threadpoolctl
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@functools.cache
+def _blas() -> Any:
+    return threadpoolctl.ThreadpoolController().select(user_api="blas")
+
+
 @contextlib.contextmanager
 def one_thread() -> Iterator[None]:
-    """Keep torch, if it is in use, to one thread: the cores are shared out by process."""
-    if not hasattr(torch := sys.modules.get("torch"), "set_num_threads"):
+    """Keep numpy, and torch if it is in use, to one thread: the cores are shared out by process."""
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(_blas().limit(limits=1))
+        if hasattr(torch := sys.modules.get("torch"), "set_num_threads"):
+            assert torch is not None
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
         yield
-        return
-    assert torch is not None
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

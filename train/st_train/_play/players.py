@@ -1,7 +1,6 @@
 """The agents that a table uses unless told otherwise, and making them ready to answer at once."""
 
 import dataclasses
-import importlib.util
 import sys
 
 from st_agents import Agent
@@ -9,32 +8,21 @@ from st_agents._load import Spec, parse
 from st_agents._outside import Program, UserBot
 from st_env import Game, Rules
 
-WITHOUT_TORCH = "Using odds: the trained network ppo needs torch, from the 'train' extra."
-
-
-def has_torch() -> bool:
-    return importlib.util.find_spec("torch") is not None
-
-
-def default_agent() -> str:
-    return "ppo" if has_torch() else "odds"
-
-
-def built_in_agents() -> list[str]:
-    return [*(["ppo", "ppo+search"] if has_torch() else []), "ismcts", "odds", "greedy", "random"]
+DEFAULT_AGENT = "ppo"
+BUILT_IN_AGENTS = ("ppo", "ppo+search", "ismcts", "odds", "greedy", "random")
 
 
 def judge_for(adviser: str) -> str:
     """Who reviews a game. That takes thousands of decisions, so it is never a search."""
     spec = parse(adviser)
-    return spec.without_search().name if spec.kind == "network" else default_agent()
+    return spec.without_search().name if spec.kind == "network" else DEFAULT_AGENT
 
 
 def own_agent(spelling: str | Spec, rules: Rules, seed: int = 0) -> Agent:
     """An agent of one table's own. Networks get one thread, which is the quickest for one view."""
     spec = parse(spelling)
     agent = spec.load(rules, seed)
-    if spec.kind == "network":
+    if spec.kind == "network" and "torch" in sys.modules:
         sys.modules["torch"].set_num_threads(1)
     return agent
 

@@ -15,6 +15,9 @@ from st_env._support import Bool, Float, Int, Model, Word, checked, read_toml, t
 CONFIG_FORMAT = 1
 # A trained network is disturbed less by small steps, and by no more exploring than it ended with.
 FINE_TUNING = {"learning_rate": 0.003, "entropy": 0.02}
+BUDGET = ("minutes", "steps")
+# What a resume may change. Only `workers` and `device` alter the weights that it arrives at.
+FREE = (*BUDGET, "workers", "device", "save_seconds", "monitor_seconds", "monitor_steps", "monitor_games")
 
 Share = Annotated[Float, Field(ge=0, le=1)]
 Positive = Annotated[Float, Field(gt=0)]

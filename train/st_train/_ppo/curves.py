@@ -11,8 +11,7 @@ import numpy as np
 from st_env import FileError
 from st_env._support import brief, checked, nearest, read_json, require, word, write_atomically
 
-from .config import ConfigError, TrainConfig
-from .folder import FREE
+from .config import FREE, ConfigError, TrainConfig
 from .metrics import BOTS_PLAYED, COLUMNS, METRICS_FILE, Row, read_metrics
 
 _FORMATS = (".png", ".svg", ".pdf")

@@ -13,13 +13,10 @@ from st_agents.networks._torch import read_checkpoint
 from st_env import FileError
 from st_env._support import checked, read_json, word, write_atomically
 
-from .config import ConfigError, TrainConfig
+from .config import BUDGET, FREE, ConfigError, TrainConfig
 
 DEFAULT_MINUTES = 5
 _LOCK = ".lock"
-_BUDGET = ("minutes", "steps")
-# What a resume may change. Only `workers` and `device` alter the weights that it arrives at.
-FREE = (*_BUDGET, "workers", "device", "save_seconds", "monitor_seconds", "monitor_steps", "monitor_games")
 
 
 def _essence(config: TrainConfig, key: str) -> Any:
@@ -44,7 +41,7 @@ class Folder:
         """The config to run with. A resume takes the stored one, and refuses what contradicts it."""
         if not (resume and self.config.exists()):
             self._refuse_if_used()
-            has_budget = any(settings.get(key) is not None for key in _BUDGET)
+            has_budget = any(settings.get(key) is not None for key in BUDGET)
             if resume and not has_budget:
                 raise ConfigError(f"there is no run to resume in {self.path}")
             return checked(
@@ -58,8 +55,8 @@ class Folder:
             stored = stored.model_copy(update={"prune": 0.0})
         stored = stored.model_copy(update={"network": stored.network or "odds"})
         merged = stored.model_dump()
-        if any(key in settings for key in _BUDGET):
-            merged |= dict.fromkeys(_BUDGET)
+        if any(key in settings for key in BUDGET):
+            merged |= dict.fromkeys(BUDGET)
         config = checked(TrainConfig, merged | settings, ConfigError, "config")
         for key in TrainConfig.model_fields:
             if key not in FREE and _essence(config, key) != _essence(stored, key):

@@ -113,7 +113,9 @@ class Learner:
             and self.pool
             and int(share * (self.updates + 1)) > int(share * self.updates)
         ):
-            return Policy("pool", rules, 0, NetworkEvaluator(self.pool[rng.integers(len(self.pool))]))
+            return Policy(
+                "pool", rules, 0, NetworkEvaluator(self.pool[rng.integers(len(self.pool))].player())
+            )
         return self.opponent
 
     def _refresh_pool(self) -> None:

@@ -71,7 +71,7 @@ class Monitor:
         """Against fixed bots, on deals that neither training nor `schotten eval` uses."""
         config = self._learner.config
         agent, deals = (
-            Policy("learner", config.rules, 0, NetworkEvaluator(self._learner.average)),
+            Policy("learner", config.rules, 0, NetworkEvaluator(self._learner.average.player())),
             -(-config.monitor_games // 2),
         )
         figures: Row = {"score/games": 2 * deals}

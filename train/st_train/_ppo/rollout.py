@@ -48,7 +48,7 @@ class _Explorer(Agent):
         self, rules: Rules, network: Network, rng: np.random.Generator, first_game: int, prune: float
     ) -> None:
         super().__init__("the learner", rules)
-        self._network, self._rng, self._first_game, self._prune = network, rng, first_game, prune
+        self._network, self._rng, self._first_game, self._prune = network.player(), rng, first_game, prune
         self._recalls = NetworkEvaluator(network).recalls
         self.steps: list[Decisions] = []
 

@@ -11,8 +11,9 @@ from st_agents import AgentError
 from st_agents._load import CODE, Spec, parse
 from st_agents._outside import Code
 from st_agents.networks import NETWORK_KINDS, USERS
+from st_agents.networks._layers import CardsShape, OddsShape
 from st_env import Rules
-from st_env._support import brief, checked, nearest, word
+from st_env._support import Model, brief, checked, nearest, word
 
 from .config import ConfigError, TrainConfig
 
@@ -48,12 +49,19 @@ def starting_network(spelling: Any, rules: Rules, code: Code | None = None) -> S
     return spec.without_search().packed(rules)
 
 
+def _shape(config: TrainConfig, kind: str) -> Model:
+    if kind == "cards":
+        return CardsShape(neighbours=32 if config.rules.game == "st1" else 0)
+    return OddsShape(lane=config.lane_width, trunk=config.trunk_width, move=config.move_width)
+
+
 def first_network(
     config: TrainConfig, init: Spec | None = None, code: Code | None = None
 ) -> tuple[Any, Code | None, TrainConfig]:
     """The network, tried on every set of rules that it is to learn; its class, if that is a user's; and
     the config with that network's name and defaults filled in."""
-    from st_agents.networks._torch import NETWORKS, users_network
+
+    from st_agents.networks._torch import DesignedNetwork, MlpShape, mlp_network, users_network
 
     code = network_code(code or config.network)
     kind = USERS if code else word(config.network)
@@ -66,13 +74,15 @@ def first_network(
             )
     elif code:
         network = users_network(code.text, code.get(), config.rules, config.seed)
+    elif kind == "mlp":
+        network = mlp_network(MlpShape(), config.rules, config.seed)
     else:
-        make, shape = NETWORKS[kind or "odds"]
-        widths = {key.removesuffix("_width"): getattr(config, key) for key in _ODDS_ONLY}
-        network = make(shape(**widths if kind in (None, "odds") else {}), config.rules, config.seed)
+        network = DesignedNetwork(kind or "odds", _shape(config, kind or "odds"), config.seed)
     for key in _ODDS_ONLY:
         if network.kind != "odds" and getattr(config, key) != TrainConfig.model_fields[key].default:
             raise ConfigError(f"{key} is a setting of the network odds alone")
+    if network.kind == "cards" and "prune" in config.model_fields_set and config.prune:
+        raise ConfigError("prune must be 0 for the network cards, whose moves see each other")
     for rules in (config.rules, *config.also):
         network.check(rules)
     unset = {key: value for key, value in network.settings.items() if key not in config.model_fields_set}

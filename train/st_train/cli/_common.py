@@ -29,7 +29,8 @@ SetOption = Annotated[
 ]
 SeedOption = Annotated[int, typer.Option("--seed", min=0, help="Fixes every deal and choice.")]
 NetworkOption = Annotated[
-    str | None, typer.Option("--network", help="odds (the default), mlp, or your own, as in my_net.py:Net.")
+    str | None,
+    typer.Option("--network", help="odds (the default), cards, mlp, or your own, as in my_net.py:Net."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 

@@ -6,6 +6,7 @@ import typer
 from st_env import Game, PositionError, SchottenError
 from st_env._support import read_json, whole_number, word
 
+from .._play import DEFAULT_AGENT
 from ._common import (
     JsonOption,
     RulesOption,
@@ -15,16 +16,14 @@ from ._common import (
     output_kept_clean,
     print_json,
 )
-from .play import agent_or_default, seat_number
+from .play import seat_number
 
 
 def analyse(
     file: Annotated[
         Path | None, typer.Argument(metavar="[POSITION.json]", help="A position, a view or a record.")
     ] = None,
-    agent: Annotated[
-        str | None, typer.Option(help="Who ranks the moves. Default: ppo, or odds without torch.")
-    ] = None,
+    agent: Annotated[str | None, typer.Option(help="Who ranks the moves. Default: ppo.")] = None,
     move: Annotated[
         int | None, typer.Option(help="In a record: the choice of this move, from 1. Default: the next one.")
     ] = None,
@@ -89,7 +88,7 @@ def analyse(
 
     view = position.view(position.player)
     with output_kept_clean():
-        analyst = own_agent(agent_or_default(agent), position.rules, seed)
+        analyst = own_agent(DEFAULT_AGENT if agent is None else agent, position.rules, seed)
         analysis = analyst.analyse(view, position.history(position.player))
     if as_json:
         moves = [{"move": each, "probability": share} for each, share in analysis.moves.items()]

@@ -11,6 +11,7 @@ import st_env
 from st_env import SchottenError
 from st_env._support import brief, read_json, require, word
 
+from .._play import DEFAULT_AGENT
 from ._common import JsonOption, RulesOption, SetOption, chosen_rules, output_kept_clean, print_json
 
 if TYPE_CHECKING:
@@ -25,20 +26,12 @@ def seat_number(seat: str | None) -> int | None:
     return None if seat is None else _SEATS[word(seat)]
 
 
-def agent_or_default(spelling: str | None) -> str:
-    from .._play import WITHOUT_TORCH, default_agent, has_torch
-
-    if spelling is None and not has_torch():
-        print(WITHOUT_TORCH, file=sys.stderr)
-    return default_agent() if spelling is None else spelling.strip()
-
-
 def play(
     against: Annotated[
         list[str] | None,
         typer.Option(
             metavar="AGENT",
-            help="Your opponent; with --web, repeatable. Default: ppo, or odds without torch.",
+            help="Your opponent; with --web, repeatable. Default: ppo.",
         ),
     ] = None,
     rules: RulesOption = None,
@@ -50,7 +43,7 @@ def play(
     rounds: Annotated[int | None, typer.Option(help="Play an ST1 match of this many games.")] = None,
     hints: Annotated[
         str | None,
-        typer.Option(metavar="AGENT", help="Who gives hints. Default: ppo, or odds without torch."),
+        typer.Option(metavar="AGENT", help="Who gives hints. Default: ppo."),
     ] = None,
     resume: Annotated[
         Path | None, typer.Option(metavar="RECORD.json", help="Go on from a record, as the player to move.")
@@ -70,7 +63,7 @@ def play(
 
     Example: schotten play --against ppo --rules st2 --seat defender
     """
-    from .._play import Contest, Saves, Sitting, Terminal, default_agent, from_record, own_agent, warm_up
+    from .._play import Contest, Saves, Sitting, Terminal, from_record, own_agent, warm_up
 
     if web:
         require("web", "the table in a browser", "fastapi", "uvicorn")
@@ -99,8 +92,8 @@ def play(
         if not (resume and save.samefile(resume)):
             raise SchottenError(f"{save} already exists: choose another name, or go on from it with --resume")
         saves.adopt(save)
-    opponents = [each.strip() for each in against] if against else [agent_or_default(None)]
-    adviser = default_agent() if hints is None else hints.strip()
+    opponents = [each.strip() for each in against] if against else [DEFAULT_AGENT]
+    adviser = DEFAULT_AGENT if hints is None else hints.strip()
 
     if sys.stderr.isatty():
         print("Getting ready. The very first start compiles the games, which takes longer.", file=sys.stderr)

@@ -1,13 +1,6 @@
 """The networks as torch modules, and their checkpoints. Importing this folder imports torch."""
 
-from .checkpoint import (
-    NETWORKS,
-    as_bytes,
-    described,
-    network_for,
-    network_from,
-    read_checkpoint,
-    save_checkpoint,
-)
+from .checkpoint import as_bytes, described, network_from, read_checkpoint, save_checkpoint
+from .designed import DesignedNetwork
 from .network import Network, fast_dtype
-from .observing import users_network
+from .observing import MlpShape, mlp_network, users_network

@@ -2,8 +2,8 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator
-from typing import Any, ClassVar
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import torch
@@ -35,7 +35,11 @@ class Network(nn.Module):
     kind: str
     encoding: int
     shape: Model  # With the rules, all that is needed to make it again.
-    settings: ClassVar[dict[str, Any]] = {}  # Those of a training config whose defaults differ for it.
+    settings: Mapping[str, Any] = {}  # Those of a training config whose defaults differ for it.
+
+    def player(self) -> Any:
+        """What is quickest to `infer` with these weights, as they are now."""
+        return self
 
     def check(self, rules: Rules) -> None:
         """Raise `AgentError` with the cause, unless it can be trained on these rules."""

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 import torch
 from pydantic import Field
@@ -13,8 +13,8 @@ from st_env import Rules
 from st_env._support import Int, Model
 
 from ..._agent import AgentError, takes_history
+from .._checkpoints import USERS
 from .._encodings import ENCODINGS, OBSERVATIONS, WITH_HISTORIES, Encoded
-from .._shipped import USERS
 from ..mlp import Mlp
 from .network import Network, seeded
 
@@ -35,11 +35,19 @@ class ObservingNetwork(Network):
     The module is always in evaluation mode: PPO needs the same answer in playing and in learning.
     """
 
-    settings: ClassVar[dict[str, Any]] = {"learning_rate": 0.004, "prune": 0.0}
-
     def __init__(self, kind: str, shape: Model, module: nn.Module) -> None:
         super().__init__()
         self.kind, self.shape, self.module = kind, shape, module.eval()
+        self.settings = {
+            "learning_rate": 0.006,
+            "entropy": 0.025,
+            "games": 128,
+            "minibatch": 768,
+            "keep": 0.5,
+            "pool_share": 0.0,
+            "advantage_lambda": 0.6,
+            "prune": 0.0,
+        }
         self.encoding = WITH_HISTORIES if takes_history(module.forward) else OBSERVATIONS
         for layer in module.modules():
             if isinstance(layer, nn.RNNBase) and not layer.dropout:

@@ -15,7 +15,7 @@ from st_agents import Agent
 from st_env import FileError, Game, Match, Rules, SchottenError
 from st_env._support import brief
 
-from ..players import built_in_agents, default_agent, judge_for, own_agent, warm_up
+from ..players import BUILT_IN_AGENTS, DEFAULT_AGENT, judge_for, own_agent, warm_up
 from ..records import games_of, numbered_game
 from ..saves import FOLDER, Saves
 from ..sitting import Sitting
@@ -144,7 +144,7 @@ class Lobby:
         self._first, self._adviser, self._folder = first, adviser, folder
         self._seeds = itertools.repeat(None) if seed is None else itertools.count(seed)
         self._rules = {str(each): each for each in (*map(st_env.rules, st_env.PRESETS), first.rules)}
-        self._built_in = built_in_agents()
+        self._built_in = BUILT_IN_AGENTS
         own = [name for name in opponents if name not in self._built_in]
         self._opponents = {
             game: list(dict.fromkeys([*(x for x in own if self._plays(x, rules)), *self._built_in]))
@@ -228,7 +228,7 @@ class Lobby:
         try:
             return own_agent(spelling, rules)
         except FileError:
-            return own_agent(default_agent(), rules)
+            return own_agent(DEFAULT_AGENT, rules)
 
 
 def _is_spare(table: Table) -> bool:

@@ -1,0 +1,5 @@
+"""The layers of the built-in networks, written once for torch and for numpy. Nothing here imports torch."""
+
+from .arrays import DESIGNS, ArrayNetwork
+from .cards import CardsShape
+from .odds import OddsShape

@@ -1,0 +1,79 @@
+"""The built-in networks on numpy, which is how they play."""
+
+from typing import Any
+
+import numpy as np
+
+from st_env._support import Model
+
+from ..._kernels import add_rows, cut_off, normalise_rows, pool_rows
+from .._encodings import Encoded
+from .cards import CARDS_DESIGN
+from .odds import ODDS
+
+DESIGNS = {"odds": ODDS, "cards": CARDS_DESIGN}
+
+
+class ArrayNetwork:
+    """It is its own `Ops`."""
+
+    learning = False
+
+    def __init__(self, kind: str, shape: Model, weights: dict[str, np.ndarray]) -> None:
+        self.kind, self.shape, self.encoding = kind, shape, DESIGNS[kind].encoding
+        self._weights = {name: np.array(each, np.float32) for name, each in weights.items()}
+        self._layers: dict[str, tuple[np.ndarray, np.ndarray | None]] = {}
+
+    def infer(self, batch: Encoded) -> tuple[np.ndarray, np.ndarray]:
+        return DESIGNS[self.kind].forward(self, self.shape, batch)[:2]
+
+    def features(self, stored: np.ndarray) -> np.ndarray:
+        if stored.dtype == np.int8:
+            return stored.astype(np.float32)
+        return np.left_shift(stored, 16, dtype=np.int32).view(np.float32)
+
+    def exact(self, x: np.ndarray) -> np.ndarray:
+        return x
+
+    def weight(self, name: str) -> np.ndarray:
+        return self._weights[name]
+
+    def linear(self, name: str, x: np.ndarray, scale: float = 1) -> np.ndarray:
+        if name not in self._layers:
+            matrix, bias = self._weights[f"{name}.weight"], self._weights.get(f"{name}.bias")
+            self._layers[name] = (
+                np.ascontiguousarray(matrix.T * scale),
+                None if bias is None else bias * scale,
+            )
+        matrix, bias = self._layers[name]
+        y = x.reshape(-1, len(matrix)) @ matrix
+        if bias is not None:
+            y += bias
+        return y if x.ndim == 2 else y.reshape(*x.shape[:2], -1)
+
+    def relu(self, x: np.ndarray) -> np.ndarray:
+        cut_off(x.reshape(-1))
+        return x
+
+    def tanh(self, x: np.ndarray) -> np.ndarray:
+        return np.tanh(x)
+
+    def normal(self, x: np.ndarray) -> np.ndarray:
+        normalise_rows(x)
+        return x
+
+    def join(self, parts: list[Any], axis: int) -> np.ndarray:
+        return np.concatenate(parts, axis)
+
+    def rows(self, x: np.ndarray, index: np.ndarray) -> np.ndarray:
+        return x.take(index, 0)
+
+    def add_rows(self, x: np.ndarray, rows: np.ndarray, index: np.ndarray) -> np.ndarray:
+        add_rows(x, rows, index)
+        return x
+
+    def pool(self, x: np.ndarray, *groupings: tuple[np.ndarray, int]) -> tuple[np.ndarray, ...]:
+        pooled = tuple(np.empty((groups, x.shape[1]), np.float32) for _, groups in groupings)
+        for (index, _), out in zip(groupings, pooled, strict=True):
+            pool_rows(x, index, out)
+        return pooled

@@ -1,0 +1,69 @@
+"""What a network's layers are written in."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple, Protocol
+
+import numpy as np
+from pydantic import Field
+
+from st_env._support import Int, Model
+
+from .._encodings import Encoded
+
+Width = Annotated[Int, Field(ge=8, le=2048)]
+Shapes = dict[str, tuple[int, ...]]
+
+
+class Ops(Protocol):
+    """Operations on the arrays of one library, with one set of weights. Indices are numpy's."""
+
+    learning: bool
+
+    def features(self, stored: np.ndarray) -> Any:
+        """From int8 as it is, or from int16 as the bits of bfloat16."""
+
+    def exact(self, x: Any) -> Any:
+        """In float32, if the layers work in less."""
+
+    def weight(self, name: str) -> Any: ...
+
+    def linear(self, name: str, x: Any, scale: float = 1) -> Any: ...
+
+    def relu(self, x: Any) -> Any:
+        """It may overwrite x."""
+
+    def tanh(self, x: Any) -> Any: ...
+
+    def normal(self, x: Any) -> Any:
+        """Each row with mean 0 and variance 1. Without this, most units of a trunk die early in training."""
+
+    def join(self, parts: list[Any], axis: int) -> Any: ...
+
+    def rows(self, x: Any, index: np.ndarray) -> Any: ...
+
+    def add_rows(self, x: Any, rows: Any, index: np.ndarray) -> Any:
+        """relu(x + rows[index]). It may overwrite x."""
+
+    def pool(self, x: Any, *groupings: tuple[np.ndarray, int]) -> tuple[Any, ...]:
+        """For each index and number of groups, the root of the sum of the squares of each group's rows."""
+
+
+class Design(NamedTuple):
+    """`forward(ops, shape, batch)` gives logits [N], values [B] from -1 to 1 for the mover, and while
+    learning a forecast [B, L] of who takes each lane. No weight depends on the rules."""
+
+    encoding: int
+    shape: type[Model]
+    weights: Callable[[Any], Shapes]
+    forward: Callable[[Ops, Any, Encoded], tuple[Any, Any, Any]]
+    settings: dict[str, Any]  # Those of a training config whose defaults differ for it.
+
+
+def linear_layers(**layers: tuple[int, int] | tuple[int, int, bool]) -> Shapes:
+    """From each layer's inputs and outputs. A third entry, False, leaves out its bias."""
+    shapes: Shapes = {}
+    for name, (inputs, outputs, *without_bias) in layers.items():
+        shapes |= {f"{name}.weight": (outputs, inputs)} | (
+            {} if without_bias else {f"{name}.bias": (outputs,)}
+        )
+    return shapes

@@ -1,0 +1,156 @@
+"""The built-in networks on torch, which is how they learn."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from st_env._support import Model
+
+from ..._kernels import FLOOR, add_rows, add_rows_gradient, pool_gradient, pool_rows
+from .._encodings import ODDS_FEATURES, Encoded
+from .._layers import DESIGNS, ArrayNetwork
+from .._layers import OddsShape as OddsShape  # Those pickles name it too.
+from .network import Network, fast_dtype, seeded
+
+
+def _array(x: Tensor) -> np.ndarray:
+    return x.detach().contiguous().numpy()
+
+
+class _AddRows(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, rows: Tensor, index: np.ndarray) -> Tensor:
+        add_rows(_array(x), _array(rows), index)
+        ctx.mark_dirty(x)
+        ctx.save_for_backward(x)
+        ctx.index, ctx.shape = index, rows.shape
+        return x
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:  # type: ignore[override]
+        of_x, of_rows = torch.empty(gradient.shape), torch.zeros(ctx.shape)
+        add_rows_gradient(
+            _array(*ctx.saved_tensors), _array(gradient), ctx.index, of_x.numpy(), of_rows.numpy()
+        )
+        return of_x, of_rows, None
+
+
+class _Pool(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, groupings: tuple[tuple[np.ndarray, int], ...]) -> tuple[Tensor, ...]:
+        pooled = tuple(torch.empty(groups, x.shape[1]) for _, groups in groupings)
+        for (index, _), out in zip(groupings, pooled, strict=True):
+            pool_rows(_array(x), index, out.numpy())
+        ctx.save_for_backward(x, *pooled)
+        ctx.groupings = groupings
+        return pooled
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> Any:
+        x, *pooled = ctx.saved_tensors
+        of_x = torch.zeros(x.shape)
+        for (index, _), each, gradient in zip(ctx.groupings, pooled, gradients, strict=True):
+            pool_gradient(_array(x), index, _array(gradient / each), of_x.numpy())
+        return of_x, None
+
+
+class TorchOps:
+    """Layers work in the precision of their input; the weights themselves stay float32.
+
+    Our own kernels gather and scatter in float32 on a CPU, where torch needs several passes for each.
+    """
+
+    def __init__(self, network: nn.Module, compiled: bool = True) -> None:
+        self._network, self._device, self.learning = (
+            network,
+            next(network.parameters()).device,
+            torch.is_grad_enabled(),
+        )
+        self._dtype = fast_dtype(self._device)
+        self._compiled = compiled and self._device.type == "cpu" and self._dtype == torch.float32
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self._device)
+
+    def features(self, stored: np.ndarray) -> Tensor:
+        tensor = self._tensor(stored)
+        return (tensor if stored.dtype == np.int8 else tensor.view(torch.bfloat16)).to(self._dtype)
+
+    def exact(self, x: Tensor) -> Tensor:
+        return x.float()
+
+    def weight(self, name: str) -> Tensor:
+        return getattr(self._network, name)
+
+    def linear(self, name: str, x: Tensor, scale: float = 1) -> Tensor:
+        def scaled(weight: Tensor) -> Tensor:
+            return (weight if scale == 1 else weight * scale).to(x.dtype)
+
+        layer = getattr(self._network, name)
+        return functional.linear(x, scaled(layer.weight), None if layer.bias is None else scaled(layer.bias))
+
+    def relu(self, x: Tensor) -> Tensor:
+        return x.relu_() if x._base is None else x.relu()  # Overwriting a view costs copies in the gradient.
+
+    def tanh(self, x: Tensor) -> Tensor:
+        return x.tanh()
+
+    def normal(self, x: Tensor) -> Tensor:
+        return functional.layer_norm(x, x.shape[-1:])
+
+    def join(self, parts: list[Any], axis: int) -> Tensor:
+        return torch.cat(parts, axis)
+
+    def rows(self, x: Tensor, index: np.ndarray) -> Tensor:
+        return x.index_select(0, self._tensor(index))
+
+    def add_rows(self, x: Tensor, rows: Tensor, index: np.ndarray) -> Tensor:
+        return _AddRows.apply(x, rows, index) if self._compiled else x.add_(self.rows(rows, index)).relu_()
+
+    def pool(self, x: Tensor, *groupings: tuple[np.ndarray, int]) -> tuple[Tensor, ...]:
+        if self._compiled:
+            return _Pool.apply(x, groupings)
+        squares = x.float().square()
+        sums = (
+            squares.new_full((n, x.shape[1]), FLOOR).index_add(0, self._tensor(index), squares)
+            for index, n in groupings
+        )
+        return tuple(each.sqrt().to(x.dtype) for each in sums)
+
+
+class DesignedNetwork(Network):
+    kind, encoding = "odds", ODDS_FEATURES  # Pickles of the first release do not say so.
+
+    def __init__(self, kind: str, shape: Model, seed: int = 0) -> None:
+        super().__init__()
+        design = DESIGNS[kind]
+        self.kind, self.shape, self.encoding, self.settings = kind, shape, design.encoding, design.settings
+        shapes = design.weights(shape)
+        with seeded(seed):
+            for name, size in shapes.items():
+                layer, _, part = name.partition(".")
+                if part == "weight":
+                    self.add_module(layer, nn.Linear(size[1], size[0], bias=f"{layer}.bias" in shapes))
+                elif not part:
+                    self.register_parameter(
+                        name, nn.Parameter(0.1 * torch.randn(size) if size else torch.ones(()))
+                    )
+            for each in self.children():
+                assert isinstance(each, nn.Linear)
+                nn.init.normal_(
+                    each.weight, std=(0.1 if each.out_features == 1 else 1.0) / each.in_features**0.5
+                )
+
+    def forward(self, batch: Encoded) -> tuple[Tensor, Tensor, Tensor | None]:
+        return DESIGNS[self.kind].forward(TorchOps(self), self.shape, batch)
+
+    def player(self) -> Any:
+        device = next(self.parameters()).device
+        if device.type != "cpu" or fast_dtype(device) != torch.float32:
+            return self
+        return ArrayNetwork(
+            self.kind, self.shape, {name: _array(each) for name, each in self.named_parameters()}
+        )
