@@ -1,4 +1,4 @@
-"""Train a network for each game, then measure it against the bots. `make demo` runs this."""
+"""Train a network from nothing for each game, and measure it against the bots. `make demo` runs this."""
 
 import argparse
 import time
@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 import st_train
+from st_train import cli
 
 
 def main(minutes: float, games: int, out: Path) -> None:
@@ -17,7 +18,14 @@ def main(minutes: float, games: int, out: Path) -> None:
         table.add_column(heading, justify="right")
     print("The first start compiles the kernels, which takes about a minute.")
     for preset in ("st1", "st2"):
-        run = st_train.train(out=folder / preset, rules=preset, minutes=minutes, progress=True)
+        run = st_train.train(
+            out=folder / preset,
+            rules=preset,
+            minutes=minutes,
+            progress=True,
+            network="cards",
+            monitor_steps=100_000,
+        )
         if not run.finished:
             raise SystemExit(130)
         for bot in ("random", "greedy", "odds"):
@@ -26,7 +34,8 @@ def main(minutes: float, games: int, out: Path) -> None:
             seats = (f"{score:.1%}" for score in result.score_by_seat)
             table.add_row(preset, bot, f"{result.score:.1%}", interval, *seats)
     Console().print(table)
-    print(f"In st2, player 0 is the Attacker. The runs are in {folder}.")
+    print("The networks began with random weights and no heuristic. In st2, player 0 is the Attacker.")
+    cli.main(["curves", str(folder / "st1"), str(folder / "st2"), "--out", str(folder / "curves.png")])
 
 
 if __name__ == "__main__":

@@ -54,19 +54,20 @@ def test_encoding_1_gives_the_same_features(preset):
         ("greedy", 0.99, 1e-3),
         ("odds", 0.98, 1e-2),
         ("ismcts:100", 0.95, None),
-        ("ppo", 0.9, 0.3),  # Some processors compute it in bfloat16.
-        ("ppo+search:300", 0.8, None),
+        ("ppo-v1", 0.9, 0.3),  # Some processors compute it in bfloat16.
+        ("ppo-v1+search:300", 0.8, None),
     ],
 )
 def test_agents_choose_the_same_moves(preset, spelling, agreement, rounding):
+    name = spelling.replace("-v1", "")
     some = np.arange(0, 200, 9 if "search" in spelling else 1)
     views, agent = positions(preset)._take(some), st_agents.load(spelling, preset)
     actions, scores, wins = agent._score(views)
     best = best_rows(move_counts(views._records), scores)
-    assert (actions[best] == PLAY[f"{preset}/{spelling}/moves"][some]).mean() >= agreement
+    assert (actions[best] == PLAY[f"{preset}/{name}/moves"][some]).mean() >= agreement
     if rounding:
-        np.testing.assert_allclose(scores[best], PLAY[f"{preset}/{spelling}/scores"], 0.02, rounding)
-    if spelling == "ppo":
+        np.testing.assert_allclose(scores[best], PLAY[f"{preset}/{name}/scores"], 0.02, rounding)
+    if name == "ppo":
         np.testing.assert_allclose(wins, PLAY[f"{preset}/ppo/wins"], atol=0.02)
 
 

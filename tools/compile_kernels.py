@@ -13,7 +13,7 @@ if __name__ == "__main__":
     batch.step(batch.random_actions())
     assert batch.views().observation.any() and batch.game(0).history(0)
     game = st_env.Game("st1", seed=0)
-    for spelling in ("random", "greedy", "odds", "ismcts:2", "ppo+search:200"):
+    for spelling in ("random", "greedy", "odds", "ismcts:2", "ppo+search:200", "zero"):
         game.play(st_agents.load(spelling, "st1").choose(game.view(game.player), game.legal_moves()))
     while game.position()["deck"]:  # For the solver of endings.
         game.play(game.legal_moves()[0])

@@ -15,10 +15,8 @@ from collections.abc import Callable
 from typing import Any
 from unittest import mock
 
-import torch
-
 import st_train
-from st_agents.networks._torch.network import Network
+from st_agents.networks._layers.arrays import ArrayNetwork
 
 
 def seconds_of(work: Callable[[], Any]) -> float:
@@ -29,9 +27,9 @@ def seconds_of(work: Callable[[], Any]) -> float:
 
 def bare_passes(evaluate: Callable[[], Any]) -> tuple[int, float]:
     """The network's decisions in an evaluation, and the time of its forward passes alone."""
-    infer, decisions, seconds = Network.infer, 0, 0.0
+    infer, decisions, seconds = ArrayNetwork.infer, 0, 0.0
 
-    def timed(network: Network, batch: Any) -> Any:
+    def timed(network: ArrayNetwork, batch: Any) -> Any:
         nonlocal decisions, seconds
         result = infer(network, batch)
         # The same pass again, now that nothing has come between to empty the processor's caches.
@@ -39,7 +37,7 @@ def bare_passes(evaluate: Callable[[], Any]) -> tuple[int, float]:
         decisions += len(batch.counts)
         return result
 
-    with mock.patch.object(Network, "infer", timed):
+    with mock.patch.object(ArrayNetwork, "infer", timed):
         evaluate()
     return decisions, seconds
 
@@ -52,7 +50,6 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=10_000)
     parser.add_argument("--repeats", type=int, default=3, help="The best time of these counts.")
     given = parser.parse_args()
-    torch.set_num_threads(1)
 
     def evaluate(games: int = given.games) -> None:
         st_train.evaluate(given.agent, given.opponent, given.rules, games, workers=1)

@@ -1,21 +1,22 @@
-"""Put a run's network into the package as the one that `ppo` names for its preset.
+"""Put a run's network into the package, without the state that only a resume needs.
 
-python tools/ship_network.py runs/st2
+python tools/ship_network.py runs/zero-st2 zero
 """
 
 import argparse
 
-from st_agents.networks._shipped import SHIPPED
+from st_agents.networks._shipped import SHIPPED_NAMES, network_file
 from st_agents.networks._torch.checkpoint import network_from, read_checkpoint, save_checkpoint
 from st_env._rules.ruleset import rules_from_data
 
 
-def ship(source: str) -> None:
+def ship(source: str, name: str) -> None:
     data = read_checkpoint(source)
     rules = rules_from_data(data["rules"])
     if rules.to_dict() != {"preset": rules.preset}:
         raise SystemExit(f"{source} was trained for {rules}, which is not a preset")
-    target = SHIPPED / f"{rules.preset}.pt"
+    if (target := network_file(name, rules)) == network_file("ppo-v1", rules):
+        raise SystemExit(f"{target} is ppo-v1, which never changes: give {name} a folder of its own first")
     save_checkpoint(target, rules, network_from(data, source, rules), data["steps"], data["seconds"])
     print(f"{target}: {data['steps']:,} steps, {data['seconds']:.0f} s, {target.stat().st_size:,} bytes")
 
@@ -23,4 +24,5 @@ def ship(source: str) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", help="a run's folder or a checkpoint")
-    ship(parser.parse_args().source)
+    parser.add_argument("name", choices=SHIPPED_NAMES)
+    ship(**vars(parser.parse_args()))

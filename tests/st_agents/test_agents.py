@@ -10,7 +10,7 @@ from compose import compose
 from st_env._games.running import views_in
 from st_train._arena import EVALUATION, scores_by_seat
 
-SPELLINGS = ["random", "greedy", "odds", "ismcts:30", "ppo", "ppo+search:100"]
+SPELLINGS = ["random", "greedy", "odds", "ismcts:30", "ppo", "ppo+search:100", "zero"]
 VARIANTS = [
     st_env.rules("st1", claims="manual", claim_timing="turn_start"),
     st_env.rules("st1-tactics", claims="manual", lanes=12, hand_size=12, colours=4, max_value=16),

@@ -8,7 +8,7 @@ from ._checkpoints import CHECKPOINT_NAME
 
 # Those of the first release, `ppo-v1`, lie at the top for good. Later ones lie in a folder for each name.
 SHIPPED = Path(__file__).parents[1] / "weights"
-SHIPPED_NAMES = ("ppo", "ppo-v1")
+SHIPPED_NAMES = ("ppo", "ppo-v1", "zero")
 
 
 def shipped_preset(rules: Rules) -> str:
@@ -21,6 +21,7 @@ def shipped_preset(rules: Rules) -> str:
 def network_file(source: str, rules: Rules) -> Path:
     """The file of a shipped network, of a run's last checkpoint, or of any other."""
     if source in SHIPPED_NAMES:
-        own = SHIPPED / source / f"{shipped_preset(rules)}.pt"
-        return own if own.exists() else SHIPPED / own.name
+        if source == "zero":  # One network for each game has learned all its presets.
+            return SHIPPED / source / f"{rules.game}.pt"
+        return SHIPPED / f"{shipped_preset(rules)}.pt"
     return Path(source, CHECKPOINT_NAME) if Path(source).is_dir() else Path(source)

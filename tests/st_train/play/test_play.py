@@ -17,10 +17,8 @@ from PIL import Image
 
 import st_agents
 import st_env
-import st_train._play as players_door
 from compose import cards_in, compose, play, position
 from seating import MAIN_CARD, played_out
-from st_train._play import players
 from st_train._play.records import from_record
 from st_train._play.saves import Saves
 from st_train.cli import main
@@ -123,11 +121,9 @@ def test_the_default_opponent_is_ppo_with_a_win_estimate(run):
     assert "against ppo" in out and re.search(r"Win estimate: \d+%", out)
 
 
-def test_without_torch_it_is_odds_with_a_note(run, monkeypatch):
-    for module in (players, players_door):
-        monkeypatch.setattr(module, "has_torch", lambda: False)
+def test_the_default_opponent_and_adviser_are_ppo(run):
     out = run("play", "hint\n")
-    assert "against odds" in out and "How odds ranks" in out and "'train' extra" in run.errors
+    assert "against ppo" in out and "How ppo ranks" in out
 
 
 def test_undo_takes_back_a_whole_turn_and_its_answer(run):

@@ -21,7 +21,7 @@ class ArrayNetwork:
 
     def __init__(self, kind: str, shape: Model, weights: dict[str, np.ndarray]) -> None:
         self.kind, self.shape, self.encoding = kind, shape, DESIGNS[kind].encoding
-        self._weights = {name: np.array(each, np.float32) for name, each in weights.items()}
+        self._weights = {name: np.asarray(each).astype(np.float32) for name, each in weights.items()}
         self._layers: dict[str, tuple[np.ndarray, np.ndarray | None]] = {}
 
     def infer(self, batch: Encoded) -> tuple[np.ndarray, np.ndarray]:
