@@ -6,7 +6,7 @@ from ._rules import PRESETS, Rules, rules
 from ._support import moved
 from .errors import FileError, IllegalMove, MissingExtra, PositionError, RulesError, SchottenError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "PRESETS",

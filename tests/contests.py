@@ -62,6 +62,15 @@ def schotten(capfd, *words):
     return code, *capfd.readouterr()
 
 
+def as_released(data):
+    """A result without the keys that were added to format 1."""
+    if isinstance(data, list):
+        return [as_released(each) for each in data]
+    if isinstance(data, dict):
+        return {key: as_released(x) for key, x in data.items() if key not in ("version", "hashes", "faults")}
+    return data
+
+
 def outline(data):
     """The keys and nesting of JSON data, without its values."""
     if isinstance(data, dict):

@@ -2,7 +2,7 @@
 
 import inspect
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +27,8 @@ class AgentError(SchottenError):
     index: int | None = None
     record: dict[str, Any] | None = None
     place: str = ""  # Where in the user's file it raised.
+    _trace: str = ""  # The frames of the user's code.
+    _answers: Sequence[int] = ()  # For the views before `index`, unless they were lost with its process.
 
 
 class Analysis(NamedTuple):
@@ -54,7 +56,7 @@ def one_by_one(views: Views, choose: Callable[[int, list[str]], str]) -> np.ndar
         try:
             actions[i] = views.rules.action(choose(i, [texts[action] for action in legal_actions(record)]))
         except AgentError as error:
-            error.index = i
+            error.index, error._answers = i, actions[:i].tolist()
             raise
     return actions
 
@@ -69,6 +71,7 @@ class Agent:
     rules: Rules
     _searches = False  # Whether a move takes long.
     _recalls = False  # Whether its views must have their history.
+    _forfeits = False  # Whether a fault of its only loses it that game.
 
     def __init__(self, name: str | None = None, rules: RulesLike | None = None, seed: int = 0) -> None:
         self.name, self._seed = name or type(self).__name__, generators(seed, 1, 2)

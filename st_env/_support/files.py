@@ -1,5 +1,6 @@
 """Reading files as people save them, within limits, and writing them so that a crash loses nothing."""
 
+import codecs
 import json
 import os
 import re
@@ -19,11 +20,21 @@ _KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
 _LONG_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{{MAX_DEPTH}}}")
 
 
+_EMPTY = (
+    b"",
+    codecs.BOM_UTF8,
+    codecs.BOM_UTF16_LE,
+    codecs.BOM_UTF16_BE,
+    codecs.BOM_UTF32_LE,
+    codecs.BOM_UTF32_BE,
+)
+
+
 def decode(data: bytes, name: str, limit: int = MAX_BYTES) -> str:
     """Text from UTF-8, UTF-16, UTF-32 or Windows-1252, with plain line ends."""
     if len(data) > limit:
         raise FileError(f"{name} is larger than the limit of {limit >> 20} MiB")
-    if not data:
+    if data in _EMPTY:
         return ""
     from bs4 import UnicodeDammit
 

@@ -3,7 +3,17 @@
 from st_env._support import moved
 
 from ._balance import balance
-from ._contests import Evaluation, Exploit, Tournament, Unfinished, evaluate, exploit, tournament
+from ._contests import (
+    Evaluation,
+    Exploit,
+    Placing,
+    Tournament,
+    Unfinished,
+    evaluate,
+    exploit,
+    rate,
+    tournament,
+)
 from ._ppo import ConfigError, Trained, train
 from ._stats import Sprt
 
@@ -11,6 +21,7 @@ __all__ = [
     "ConfigError",
     "Evaluation",
     "Exploit",
+    "Placing",
     "Sprt",
     "Tournament",
     "Trained",
@@ -18,6 +29,7 @@ __all__ = [
     "balance",
     "evaluate",
     "exploit",
+    "rate",
     "tournament",
     "train",
 ]

@@ -1,10 +1,13 @@
 """Playing many games between two agents, in this process."""
 
+import time
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from st_agents import Agent, AgentError
+from st_agents._bots import Weaker
+from st_agents._outside import LoadError
 from st_env import Game, Rules
 from st_env._core import layout as L
 from st_env._games import GAME_BITS, Logs, Running, deal, put, take
@@ -25,6 +28,8 @@ class Games:
         self.rules, self.deals = rules, deals
         self.states = np.zeros(len(deals), L.STATE)
         self._actions: list[np.ndarray] = []  # int16 [n] for each step, NONE once a game is over.
+        self.forfeited = np.full(len(deals), L.NONE, np.int8)  # By which of the two agents.
+        self.thought = np.zeros((2, 2))  # The seconds that each agent took, and its moves.
 
     @property
     def player0_scores(self) -> np.ndarray:
@@ -40,6 +45,28 @@ class Games:
         return game
 
 
+def _answers(agent: Agent, running: Running, rows: np.ndarray, games: Games) -> np.ndarray:
+    """The agent's action in each of these running games, or NONE where it forfeits."""
+    actions, left = np.full(len(rows), L.NONE, np.int64), np.arange(len(rows))
+    while len(left):
+        try:
+            actions[left] = agent.act(running.views(rows[left]))
+            break
+        except AgentError as error:
+            if isinstance(error, LoadError):
+                raise
+            if not agent._forfeits:
+                if error.index is not None or len(rows) == 1:
+                    error.record = games.game(running.live[rows[error.index or 0]]).record()
+                raise
+            if error.index is None:  # A fault of the whole batch.
+                break
+            given = 0 if isinstance(agent, Weaker) else len(error._answers)
+            actions[left[:given]] = error._answers[:given]
+            left = np.delete(left, error.index)[given:]
+    return actions
+
+
 def play(
     rules: Rules,
     seats: Sequence[Agent],
@@ -53,7 +80,7 @@ def play(
 
     deals: int64 [n], generator states. seeds: int64 [n], for the agents' own chance; unrelated to the deals.
     Games are numbered from `first_game`, or else from a number that the seeds pick among 2 ** 52.
-    A user's bot that fails raises `AgentError` with the record of its game.
+    A user's bot that fails raises `AgentError` with the record of its game, or else forfeits that game.
     """
     games = Games(rules, deals)
     states, first = deal(rules, deals), int(seeds[0]) % (1 << GAME_BITS) if first_game is None else first_game
@@ -67,12 +94,15 @@ def play(
         for p, agent in enumerate(seats):
             rows = np.flatnonzero(players == p)
             if len(rows):
-                try:
-                    actions[rows] = agent.act(running.views(rows))
-                except AgentError as error:
-                    if error.index is not None or len(rows) == 1:
-                        error.record = games.game(live[rows[error.index or 0]]).record()
-                    raise
+                started = time.perf_counter()
+                actions[rows] = _answers(agent, running, rows, games)
+                games.thought[p] += time.perf_counter() - started, len(rows)
+        if (lost := actions == L.NONE).any():
+            finals = take(states, lost)
+            finals["winner"], games.forfeited[live[lost]] = 1 - finals["player"], players[lost]
+            put(games.states, live[lost], finals)
+            running.drop(lost)
+            live, states, actions = running.live, running.states, actions[~lost]
         games._actions.append(np.full(len(deals), L.NONE, np.int16))
         games._actions[-1][live] = actions
         before = take(states) if watcher else states

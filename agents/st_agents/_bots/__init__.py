@@ -2,3 +2,4 @@
 
 from .heuristics import GreedyBot, OddsBot, RandomBot
 from .ismcts import Ismcts
+from .weaker import Weaker

@@ -5,9 +5,10 @@ import numpy as np
 from st_env import Rules, Views
 
 from .._agent import Agent
-from .._kernels import Scores, blank_scores, list_actions, search_trees
+from .._kernels import Scores, blank_scores, interruptibly, list_actions, search_trees
 
 DEFAULT_SIMULATIONS = 1000
+_QUICK = 10_000  # Simulations that end well within a second.
 
 
 class Ismcts(Agent):
@@ -26,7 +27,15 @@ class Ismcts(Agent):
         wins = np.empty(len(views), np.float32)
         list_actions(views._records, actions)
         noise = self._noise(views)
-        search_trees(
-            self._record, views._records, noise, self._simulations, self._settings, actions, visits, wins
+        given = (
+            self._record,
+            views._records,
+            noise,
+            self._simulations,
+            self._settings,
+            actions,
+            visits,
+            wins,
         )
+        interruptibly(lambda flag: search_trees(*given, flag), len(views) * self._simulations > _QUICK)
         return Scores(actions, np.log(visits + 1e-6), wins)

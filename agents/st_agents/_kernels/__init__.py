@@ -15,3 +15,4 @@ from .endings import UNSOLVED, solve_moves
 from .greedy import greedy_scores
 from .pooling import FLOOR, add_rows, add_rows_gradient, cut_off, normalise_rows, pool_gradient, pool_rows
 from .trees import search_trees
+from .waiting import interruptibly

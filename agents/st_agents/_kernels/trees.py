@@ -110,6 +110,7 @@ def search_trees(
     moves: Array,
     visits: Array,
     wins: Array,
+    abandoned: Array,
 ) -> None:
     """Search each of B views with N legal moves in all.
 
@@ -126,6 +127,8 @@ def search_trees(
         game, spare = games[0], 1
         nodes[0].child, nodes[0].visits = NONE, 0
         for _ in range(simulations if views[i].moves > 1 else min(simulations, _FORCED)):
+            if abandoned[0]:
+                return
             copy_state(game, views[i])
             node = depth = 0
             while game.phase != OVER and node != spare:

@@ -11,7 +11,7 @@ from st_env import Rules
 from st_env._support import require
 
 from .._agent import Agent, AgentError
-from .._bots import GreedyBot, Ismcts, OddsBot, RandomBot
+from .._bots import GreedyBot, Ismcts, OddsBot, RandomBot, Weaker
 from .._outside import Code, Program, UserBot, command_words
 from .._search import Search
 from ..networks import (
@@ -48,11 +48,27 @@ class Spec:
     # Once it is packed: its checkpoint without the state that only a resume needs, and its files' SHA-256.
     weights: bytes = dataclasses.field(default=b"", repr=False)
     hashes: tuple[tuple[str, str], ...] = ()
+    slip: float = 0  # The chance that it misses its best move.
+    # For a user's bot or program:
+    folder: str = ""  # Where a program was named.
+    move_seconds: float | None = None
+    forfeits: bool = False
 
     @property
     def is_bound(self) -> bool:
         """Whether it is an object that cannot leave this process."""
         return self.code is not None and self.code.bound is not None
+
+    @property
+    def runs_apart(self) -> bool:
+        return self.kind == "user" and not self.is_bound
+
+    @property
+    def identity(self) -> object:
+        """Once it is packed, this is equal for two spellings of one player."""
+        files = tuple(each for _, each in self.hashes)
+        named = self.code.text.rpartition(":")[2] if self.code else self.kind != "network" and self.source
+        return self.kind, named, files, self.searches, self.budget, self.slip
 
     @property
     def is_shipped(self) -> bool:
@@ -68,7 +84,7 @@ class Spec:
         return f"{self.code.text}@{checkpoint}" if self.code else str(checkpoint)
 
     def without_search(self) -> Self:
-        return dataclasses.replace(self, name=self.beside(self.source), searches=False, budget=None)
+        return dataclasses.replace(self, name=self.beside(self.source), searches=False, budget=None, slip=0)
 
     def _opened(self, rules: Rules) -> dict[str, Any]:
         return open_checkpoint(network_file(self.source, rules), self.weights)
@@ -94,13 +110,24 @@ class Spec:
         return network_from(data, self.source, rules, self.code)
 
     def load(self, rules: Rules, seed: int = 0) -> Agent:
+        """The agent, in this process."""
+        return self.around(self.at_its_best(rules, seed), seed)
+
+    def around(self, agent: Agent, seed: int = 0) -> Agent:
+        """The agent with its slips, and its way with faults."""
+        agent = Weaker(self.name, seed, agent, self.slip) if self.slip else agent
+        if self.kind in ("user", "program"):
+            agent._forfeits = self.forfeits
+        return agent
+
+    def at_its_best(self, rules: Rules, seed: int = 0) -> Agent:
         if self.kind == "network":
             evaluator = NetworkEvaluator(self._player(rules))
             if self.searches:
                 return Search(self.name, rules, seed, evaluator, self.budget)
             return Policy(self.name, rules, seed, evaluator)
         if self.kind == "program":
-            return Program(self.name, rules, self.source)
+            return Program(self.name, rules, self.source, self.folder, self.move_seconds)
         if self.code is None:
             if self.searches:
                 return Ismcts(self.name, rules, seed, self.budget)
@@ -120,7 +147,7 @@ class Spec:
         if self.hashes:
             return self
         code, weights = self.code and self.code.packed(), self.weights
-        files = {code.text: code.source} if code and code.source else {}
+        files = {code.text: code.source or code.pickled} if code and (code.source or code.pickled) else {}
         if self.kind == "program":
             files = {
                 each: Path(each).read_bytes() for each in command_words(self.source) if os.path.isfile(each)
@@ -138,4 +165,5 @@ class Spec:
                     {key: each for key, each in self._tensors(rules).items() if key != "training"}
                 )
         hashes = tuple((name, hashlib.sha256(content).hexdigest()) for name, content in files.items())
-        return dataclasses.replace(self, code=code, weights=weights, hashes=hashes)
+        folder = self.folder or (os.getcwd() if self.kind == "program" else "")
+        return dataclasses.replace(self, code=code, weights=weights, hashes=hashes, folder=folder)

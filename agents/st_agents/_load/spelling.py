@@ -1,5 +1,6 @@
 """Reading the spelling of an agent. Nothing else looks into one."""
 
+import dataclasses
 import os
 import re
 import zipfile
@@ -11,6 +12,7 @@ from st_env._rules import RulesLike
 from st_env._support import brief, nearest, whole_number, word
 
 from .._agent import Agent, AgentError
+from .._bots import Weaker
 from .._outside import Code, Program, UserBot
 from ..networks import SHIPPED_NAMES
 from .spec import BOTS, Spec
@@ -20,6 +22,7 @@ _NAMES = (*BOTS, "ismcts", *SHIPPED_NAMES, "ppo+search")
 _SEARCH = re.compile(r"(.+?)\s*\+\s*search(?:\s*:\s*(.*))?", re.IGNORECASE)
 CODE = re.compile(r"(.+\.py|[\w.]+):\w+", re.IGNORECASE)
 _OWN_NETWORK = re.compile(rf"({CODE.pattern})\s*@\s*(.+)", re.IGNORECASE)
+_WEAKER = re.compile(r"(.*\S)\s*~\s*([-+]?[\d.,]+\s*%?)")
 _CHECKPOINTS = (".pt", ".pth", ".ckpt")
 _RUNNERS = {
     ".js": "node ",
@@ -38,6 +41,12 @@ def _budget(text: str | None, spelling: str) -> int | None:
     return whole_number(number, f"the budget of {brief(spelling)}", 1, MAX_BUDGET)
 
 
+def _weakened(spec: Spec, chance: str, spelling: str) -> Spec:
+    if spec.slip or not re.fullmatch(r"0?\.\d+|0\.?|1(\.0*)?", chance, re.ASCII):
+        raise AgentError(f"{brief(spelling)}: after ~ comes one chance from 0 to 1, as in odds~0.3")
+    return dataclasses.replace(spec, name=spelling, slip=float(chance))
+
+
 def _as_it_is(agent: Agent) -> Spec:
     return Spec(agent.name, "bot", searches=agent._searches, code=Code(agent.name, agent))
 
@@ -51,6 +60,8 @@ def _of_object(thing: Any) -> Spec:
         return parse(thing.name)
     if isinstance(thing, UserBot):
         return parse(thing.name) if ":" in thing.name else _of_object(thing._bot)
+    if isinstance(thing, Weaker) and isinstance(thing._agent, Program | UserBot):
+        return dataclasses.replace(_of_object(thing._agent), name=thing.name, slip=thing._slip)
     if _is_built_in(thing):
         return _as_it_is(thing)
     name = thing.__name__ if isinstance(thing, type) else type(thing).__name__
@@ -82,6 +93,8 @@ def _is_a_name(text: str) -> bool:
 
 def _refusal(text: str, searcher: str | None) -> str:
     suffix = Path(text).suffix.lower()
+    if searcher and _WEAKER.fullmatch(searcher):
+        return "the chance after ~ comes last, as in ppo+search~0.3"
     if searcher and (_is_a_name(searcher) or CODE.fullmatch(searcher)):
         own = "" if _is_a_name(searcher) else f". If it is a trained network, write {searcher}@runs/a+search"
         return f"only a network can take +search, and {searcher} is none{own}"
@@ -103,6 +116,8 @@ def parse(spelling: Any) -> Spec:
     if not isinstance(spelling, str | os.PathLike):
         return spelling if isinstance(spelling, Spec) else _of_object(spelling)
     text = os.fspath(spelling).strip()
+    if (weaker := _WEAKER.fullmatch(text)) and not os.path.exists(text):
+        return _weakened(parse(weaker[1]), weaker[2], text)
     name, colon, budget = word(text).partition(":")
     if name in BOTS and not colon:
         return Spec(name, "bot", name)

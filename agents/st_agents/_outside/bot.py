@@ -2,7 +2,7 @@
 
 import contextlib
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ class UserBot(Agent):
     """Hands a user's bot its views, and checks its answers. If it has both methods, `choose` plays."""
 
     _batched = False
+    _before_move: Callable[[int], object] = int  # Told the index of each view that `choose` is given.
 
     def __init__(self, name: str, rules: Rules, bot: Any) -> None:
         super().__init__(name, rules)
@@ -51,6 +52,7 @@ class UserBot(Agent):
             for frame in frames:
                 if frame.filename == frames[0].filename:
                     failure.place = f" ({Path(frame.filename).name}, line {frame.lineno})"
+            failure._trace = "".join(traceback.format_list(frames))
             raise failure from error
 
     def choose(self, view: dict[str, Any], legal: list[str], history: History | None = None) -> str:
@@ -64,12 +66,12 @@ class UserBot(Agent):
 
     def _act(self, views: Views) -> np.ndarray:
         if not self._batched:
-            return one_by_one(
-                views,
-                lambda i, legal: self.choose(
-                    views.view(i), legal, views.history(i) if self._recalls else None
-                ),
-            )
+
+            def chosen(i: int, legal: list[str]) -> str:
+                self._before_move(i)
+                return self.choose(views.view(i), legal, views.history(i) if self._recalls else None)
+
+            return one_by_one(views, chosen)
         with self._blamed():
             answer = self._bot.act(views)
             actions = np.asarray(answer)
@@ -85,6 +87,6 @@ class UserBot(Agent):
             error = AgentError(
                 f"{self.name} played action {actions[i]}{move}, which is not a legal move there"
             )
-            error.index = i
+            error.index, error._answers = i, actions[:i].tolist()
             raise error
         return actions

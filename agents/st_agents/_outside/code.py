@@ -18,6 +18,10 @@ import cloudpickle
 from .._agent import Agent, AgentError
 
 
+class LoadError(AgentError):
+    """A bot that could not even start, which no forfeit mends."""
+
+
 def told(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 

@@ -5,7 +5,6 @@ import json
 import os
 import shlex
 import shutil
-import subprocess
 import weakref
 from typing import Any
 
@@ -17,9 +16,10 @@ from st_env._support import brief
 
 from .._agent import Agent, AgentError, one_by_one
 from .bot import checked_move
+from .child import Child, start_limit
+from .code import LoadError
 
 MAX_ANSWER_BYTES = 1 << 16
-_CLOSING_SECONDS = 2
 
 
 def command_words(command: str) -> list[str]:
@@ -33,13 +33,9 @@ def command_words(command: str) -> list[str]:
     return words
 
 
-def _close(processes: dict[int, "subprocess.Popen[bytes]"]) -> None:
-    while processes:
-        process = processes.popitem()[1]
-        with contextlib.suppress(OSError, ValueError, subprocess.TimeoutExpired):
-            process.communicate(timeout=_CLOSING_SECONDS)  # This closes its input.
-        process.kill()
-        process.wait()
+def _close(children: dict[int, Child]) -> None:
+    while children:
+        children.popitem()[1].close()
 
 
 class Program(Agent):
@@ -47,40 +43,47 @@ class Program(Agent):
 
     _recalls = True
 
-    def __init__(self, name: str, rules: Rules, command: str) -> None:
+    def __init__(
+        self, name: str, rules: Rules, command: str, folder: str = "", move_seconds: float | None = None
+    ) -> None:
         super().__init__(name, rules)
         self._command, self._words = command, command_words(command)
-        if shutil.which(self._words[0]) is None:
-            raise AgentError(f"cannot run {name}: there is no program {brief(self._words[0])}")
+        # A cluster's worker may lack the folder in which it was named.
+        self._folder, self._seconds = folder if os.path.isdir(folder) else "", move_seconds
+        first = self._words[0]
+        if shutil.which(os.path.join(self._folder, first) if os.path.dirname(first) else first) is None:
+            raise AgentError(f"cannot run {name}: there is no program {brief(first)}")
         options = rules.model_dump(mode="json")
         self._options = {key: options[key] for key in ("preset", *PRESET_OPTIONS[rules.preset])}
-        self._processes: dict[int, subprocess.Popen[bytes]] = {}
+        self._processes: dict[int, Child] = {}
         weakref.finalize(self, _close, self._processes)
 
     def __reduce__(self) -> Any:
-        return Program, (self.name, self.rules, self._command)
+        return Program, (self.name, self.rules, self._command, self._folder, self._seconds)
 
     def close(self) -> None:
         """End its processes. The next move would start new ones."""
         _close(self._processes)
 
     def _exchange(self, seat: int, request: dict[str, Any]) -> bytes:
+        seconds = self._seconds if seat in self._processes else start_limit(self._seconds)
         if seat not in self._processes:
             try:
-                self._processes[seat] = subprocess.Popen(
-                    self._words, stdin=subprocess.PIPE, stdout=subprocess.PIPE
-                )
+                self._processes[seat] = Child(self._words, self._folder or None)
             except OSError as error:
-                raise AgentError(f"cannot run {self.name}: {error.strerror}") from None
-        process = self._processes[seat]
-        assert process.stdin and process.stdout
-        with contextlib.suppress(OSError):
-            process.stdin.write(json.dumps(request).encode() + b"\n")
-            process.stdin.flush()
-            if line := process.stdout.readline(MAX_ANSWER_BYTES + 1):
-                return line
-        self.close()
-        raise AgentError(f"{self.name} ended with exit code {process.returncode}, without an answer")
+                raise LoadError(f"cannot run {self.name}: {error.strerror}") from None
+        child, line = self._processes[seat], b""
+        try:
+            with child.timed(self.name, seconds), contextlib.suppress(OSError):
+                child.requests.write(json.dumps(request).encode() + b"\n")
+                child.requests.flush()
+                line = child.replies.readline(MAX_ANSWER_BYTES + 1)
+        finally:
+            if not line:
+                self._processes.pop(seat).close()
+        if not line:
+            raise AgentError(f"{self.name} {child.ending()}")
+        return line
 
     def _ask(self, views: Views, i: int, legal: list[str]) -> str:
         view = views.view(i)

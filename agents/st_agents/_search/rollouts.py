@@ -12,7 +12,7 @@ from st_env._core import layout as L
 from st_env._games import Running
 
 from .._agent import Agent
-from .._kernels import UNSOLVED, Scores, best_rows, move_counts, softmax_rows, solve_moves
+from .._kernels import UNSOLVED, Scores, best_rows, interruptibly, move_counts, softmax_rows, solve_moves
 from ..networks import Evaluator, restore_evaluating
 
 DEFAULT_BUDGET = 6000  # Positions that the network may evaluate for one move.
@@ -55,7 +55,8 @@ class Search(Agent):
         if self.rules.game != "st1" or self.rules.tactics or view["deck_size"].any():
             return None
         order, results = np.argsort(-logits, kind="stable"), np.empty(len(actions), np.int64)
-        solve_moves(self._record, view, actions[order], _SOLVER_SHARE * self._budget, results)
+        given = (self._record, view, actions[order], _SOLVER_SHARE * self._budget, results)
+        interruptibly(lambda _: solve_moves(*given), self._budget > DEFAULT_BUDGET)
         unsolved = results == UNSOLVED
         logits[order] += _PROVEN * np.where(unsolved, 0, results)
         return float(results.max()) if results.max() == 1 or not unsolved.any() else None

@@ -22,6 +22,7 @@ import pytest
 import st_agents
 import st_env
 import st_train
+from contests import schotten
 from st_agents.networks._torch.checkpoint import read_checkpoint
 from st_train._balance import games
 from st_train.cli import main
@@ -361,3 +362,14 @@ def test_the_command_shows_its_plan_and_findings(tmp_path, capfd, monkeypatch):
     assert (tmp_path / "runs" / "balance-study" / "report.html").exists()
     with pytest.raises(SystemExit, match="2"):
         main([*command, "--games", "0"])
+
+
+def test_the_findings_name_the_favourite_and_every_agent_of_a_variant(tmp_path, capfd):
+    study = 'rules = "st2"\ngames = 200\nagents = ["greedy", "random"]\nstrength = false\ntraining = false\n'
+    study += "[grid]\ncauldrons = [1]\n"
+    (tmp_path / "study.toml").write_text(study)
+    out = schotten(capfd, "balance", tmp_path / "study.toml", "--out", tmp_path / "out", "--workers", 1)[1]
+    assert "the Defender is favoured" in out
+    assert all(name in out.partition("verdict")[2] for name in ("greedy", "random"))
+    assert "training seeds" not in (tmp_path / "out/report.html").read_text()
+    assert "even: 50%" in (tmp_path / "out/plots/skill.svg").read_text()

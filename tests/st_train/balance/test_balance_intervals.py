@@ -82,3 +82,16 @@ def test_correlation_is_pearsons():
     r, (low, high) = intervals.correlation(joint([first], [second]))
     assert r == pytest.approx(np.corrcoef(first, second)[0, 1]) and low < 0.4 < high
     assert intervals.correlation(joint([first], [np.ones(500)])) is None
+
+
+@pytest.mark.parametrize(("rate", "deals"), [(0.14, 2000), (0.14, 200), (0.5, 2000)])
+def test_the_correlations_interval_covers_it_however_lopsided_the_game(rate, deals):
+    rng, truth, covered = np.random.default_rng(0), 0.4, 0
+    shares = (
+        np.outer([1 - rate, 0, rate], [1 - rate, 0, rate]) * (1 - truth)
+        + np.diag([1 - rate, 0, rate]) * truth
+    )
+    for counts in rng.multinomial(deals, shares.ravel(), 1000):
+        low, high = intervals.correlation(counts.reshape(3, 3))[1]
+        covered += low < truth < high
+    assert 930 <= covered <= 975

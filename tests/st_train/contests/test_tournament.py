@@ -7,7 +7,7 @@ import json
 import pytest
 from PIL import Image
 
-from contests import FAILING_BOT, outline, sample, schotten, untrained
+from contests import FAILING_BOT, as_released, outline, sample, schotten, untrained
 from st_env import Game, SchottenError
 from st_train import Unfinished, tournament
 
@@ -36,7 +36,7 @@ def test_the_bots_are_ranked_and_the_files_are_written_once(capfd, tmp_path):
     code, out, _ = schotten(capfd, *words)
     data = json.loads(out)
     assert code == 0 and data == json.loads((tmp_path / "ladder/tournament.json").read_text())
-    assert outline(data) == outline(sample("tournament.json"))
+    assert outline(as_released(data)) == outline(sample("tournament.json"))
     assert data["format"] == sample("tournament.json")["format"]
     odds, greedy, random = (data["ratings"][name] for name in ("odds", "greedy", "random"))
     assert random["interval"][1] < greedy["elo"] == 0 < odds["interval"][0]

@@ -67,7 +67,7 @@ def test_an_error_comes_back_in_its_turn_with_its_record(pool):
 
 
 def test_a_dead_worker_is_a_clear_error():
-    with Runner(2) as doomed, pytest.raises(JobError, match="worker process exited with code 7"):
+    with Runner(2) as doomed, pytest.raises(JobError, match="worker process ended with exit code 7"):
         list(doomed.map(os._exit, [7]))
 
 
@@ -98,7 +98,8 @@ def test_an_unguarded_script_works_and_its_workers_die_with_it(tmp_path):
             workers = psutil.Process(script.pid).children()
         finally:
             script.kill()
-    assert threads == 1 and len(workers) == 2 and pid in [worker.pid for worker in workers]
+    assert threads == 1 and pid in [worker.pid for worker in workers]
+    assert len(workers) == 4  # Each has a guard.
 
     def alive(worker):
         try:
@@ -157,20 +158,28 @@ def test_built_in_agents_are_kept_and_users_bots_are_made_anew():
 
     assert agent(entered("odds", RULES)) is agent(entered("odds", RULES))
     ref = entered(Counting(), RULES)
-    assert [agent(ref).choose({}, ["R1@1", "R2@1", "R3@1"]) for _ in range(2)] == ["R2@1", "R2@1"]
+    game = st_env.Game(RULES, 0)
+    assert [agent(ref).choose(game.view(0), game.legal_moves()) for _ in range(2)] == 2 * game.legal_moves()[
+        1:2
+    ]
     locked = Counting()
     locked.lock = threading.Lock()
     assert entered(locked, RULES).code.bound is locked
 
 
-def test_global_generators_are_seeded_for_a_users_bot_and_put_back():
+@pytest.mark.parametrize("is_bound", [False, True])
+def test_global_generators_are_seeded_for_a_users_bot_and_put_back(is_bound):
     class Chancy:
+        lock = threading.Lock() if is_bound else None
+
         def choose(self, view, legal):
             return random.choice(legal)
 
     def moves(seed):
         with seated([entered(Chancy(), RULES)], RULES, seed) as (agent,):
-            return [agent.choose({}, st_env.Game(RULES, 0).legal_moves()) for _ in range(5)]
+            return [agent.choose(game.view(0), game.legal_moves()) for _ in range(5)]
+
+    game = st_env.Game(RULES, 0)
 
     before = random.getstate()
     assert moves(1) == moves(1) != moves(2)

@@ -104,6 +104,8 @@ for kill in range(20):
     if (child := os.fork()) == 0:
         st_train.train(settings, out=out, resume=True)
         os._exit(0)
+    for _ in range(3000 * (kill == 8)):  # However slow the machine, the later kills find a checkpoint.
+        time.sleep(0 if os.path.exists(out + "/checkpoint.pt") else 0.01)
     time.sleep(rng.uniform(0, span) * (0.1 if kill < 4 else 1.5))
     os.kill(child, signal.SIGKILL)
     print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))

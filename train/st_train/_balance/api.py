@@ -22,6 +22,7 @@ def balance(
     seed: int | None = None,
     out: str | os.PathLike[str] | None = None,
     update: bool = False,
+    move_seconds: float | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = False,
@@ -32,5 +33,5 @@ def balance(
     Without one, the agents just play themselves: `balance(rules="st2", agents="odds", games=10_000)`.
     The folder `out` gets the report, and the finished jobs from which a second call carries on.
     """
-    plan = plan_for(study, rules=rules, agents=agents, games=games, seed=seed)
+    plan = plan_for(study, move_seconds, rules=rules, agents=agents, games=games, seed=seed)
     return run_study(plan, None if out is None else Path(out), update, workers, scheduler, progress)

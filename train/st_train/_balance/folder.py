@@ -62,7 +62,7 @@ class Folder:
             for key in (*new, *old):
                 if old.get(key) != new.get(key):
                     return what.format(key)
-        return None if stored.get("version") == __version__ else "the version of this program"
+        return None
 
     def _check(self, update: bool) -> None:
         if (stored := self._stored()) is None:

@@ -65,13 +65,24 @@ def _moments(joint: np.ndarray) -> tuple[float, float, float]:
 
 
 def correlation(joint: np.ndarray) -> tuple[float, tuple[float, float]] | None:
-    """Of the scores on shared deals, with Fisher's interval. None if either score never varies."""
+    """Of the scores on shared deals. None if either score never varies.
+
+    Fisher's own interval is too narrow for lopsided wins and losses, so the error on his scale comes from
+    the counts, by the delta method. Half a deal of each kind is added, lest an empty cell pass for certainty.
+    """
     first, second, both = _moments(joint)
     if first * second == 0 or joint.sum() <= 3:
         return None
     r = max(-1, min(1, both / math.sqrt(first * second)))
-    centre, reach = math.atanh(r * (1 - 1e-12)), Z / math.sqrt(joint.sum() - 3)
-    return r, (min(r, math.tanh(centre - reach)), max(r, math.tanh(centre + reach)))
+    padded = joint + np.outer([1, 0, 1], [1, 0, 1]) / 2
+    shares, (first, second, both) = padded / padded.sum(), _moments(padded)
+    a = (GAME_SCORES - shares.sum(axis=1) @ GAME_SCORES)[:, None] / math.sqrt(first)
+    b = (GAME_SCORES - shares.sum(axis=0) @ GAME_SCORES) / math.sqrt(second)
+    centre = both / math.sqrt(first * second)
+    influence = (a * b - centre * (a**2 + b**2) / 2) / (1 - centre**2)
+    reach = Z * math.sqrt((shares * influence**2).sum() / joint.sum())
+    low, high = (math.tanh(math.atanh(centre) + side * reach) for side in (-1, 1))
+    return r, (min(r, low), max(r, high))
 
 
 def effect(variant: Sample, base: Sample, joint: np.ndarray) -> Effect:

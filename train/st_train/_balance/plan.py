@@ -79,8 +79,8 @@ def _alike(first: Training, second: Training) -> bool:
 class Plan:
     """Making one loads every agent, so that whatever is wrong with a study shows before any work."""
 
-    def __init__(self, study: Study) -> None:
-        self.study, self.arms, self._cast = study, arms(study), Cast()
+    def __init__(self, study: Study, move_seconds: float | None = None) -> None:
+        self.study, self.arms, self._cast = study, arms(study), Cast(move_seconds)
         self.digests = self._cast.digests
         self.results: dict[str, list[Series]] = {arm.name: self._levels(arm) for arm in self.arms}
         self.controls: dict[Series, Series] = {}  # For a variant's series, the base's that is like it.
@@ -246,10 +246,14 @@ class Plan:
         ]
 
 
-def plan_for(source: str | os.PathLike[str] | Mapping[str, Any] | None, **overrides: Any) -> Plan:
+def plan_for(
+    source: str | os.PathLike[str] | Mapping[str, Any] | None,
+    move_seconds: float | None = None,
+    **overrides: Any,
+) -> Plan:
     """The plan of a study file or dict, or without one that of a quick answer. None overrides nothing."""
     name = "study" if source is None or isinstance(source, Mapping) else os.fspath(source)
     given = {key: value for key, value in overrides.items() if value is not None}
     study = read_study(QUICK if source is None else source, given)
     with blaming(name):
-        return Plan(study)
+        return Plan(study, move_seconds)

@@ -14,16 +14,20 @@ from st_agents import AgentError
 from st_agents._load import Spec, parse
 from st_agents._outside import Code
 from st_agents.networks import CHECKPOINT_NAME
-from st_env import MissingExtra, Rules, SchottenError, __version__
+from st_env import MissingExtra, Rules, SchottenError
 from st_env._support import brief, require, word
 
 from .._jobs import entered
 from .._ppo import ConfigError, network_code, starting_network, try_network
 from .study import SCRATCH
 
+# In every job's key. Change it only when the same job would now give another result: that makes
+# users do all their stored work again.
+_EDITION = "0.1.0"
+
 
 def digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps([__version__, *parts], sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps([_EDITION, *parts], sort_keys=True).encode()).hexdigest()
 
 
 def seed_for(*parts: Any) -> int:
@@ -99,7 +103,8 @@ def blaming(key: str) -> Iterator[None]:
 class Cast:
     """Loads the agents that a study names, and notes the SHA-256 of their files in `digests`."""
 
-    def __init__(self) -> None:
+    def __init__(self, move_seconds: float | None = None) -> None:
+        self._move_seconds = move_seconds
         self.digests: dict[str, str] = {}
 
     def _player(self, spec: Spec) -> Player:
@@ -107,7 +112,7 @@ class Cast:
         return Player(spec.name, digest(spec.name, "+".join(each for _, each in spec.hashes) or None), spec)
 
     def agent(self, spelling: str, rules: Rules) -> Player:
-        spec = entered(spelling, rules)
+        spec = entered(spelling, rules, self._move_seconds)
         if spec.is_shipped:
             spec.load(rules)  # It may be missing or damaged.
         return self._player(spec)

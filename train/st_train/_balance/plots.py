@@ -53,6 +53,10 @@ def _dot(axes: Axes, row: float, value: float, interval: Sequence[float], **styl
     axes.errorbar([100 * value], [row], xerr=_whiskers([value], [interval], 100), **style)
 
 
+def _name_line(axes: Axes, name: str, place: tuple[float, float], units: Any, side: str) -> None:
+    axes.annotate(name, place, (0, 2), xycoords=units, textcoords="offset points", ha=side, color=GREY)
+
+
 def _rows(axes: Axes, names: Sequence[str], label: str, even: float | None) -> None:
     axes.set_yticks(range(len(names)), [_short(name) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
@@ -60,6 +64,7 @@ def _rows(axes: Axes, names: Sequence[str], label: str, even: float | None) -> N
     axes.grid()
     if even is not None:
         axes.axvline(even, color=GREY, linestyle="--", linewidth=1, zorder=1)
+        _name_line(axes, "even: 50%" if even else "no change", (even, 1), ("data", "axes fraction"), "center")
 
 
 def _score_label(report: Data) -> str:
@@ -95,6 +100,7 @@ def along_training(report: Data) -> Figure | None:
         heights, whiskers = [100 * score for score in scores], _whiskers(scores, intervals, 100)
         lines.append(axes.errorbar(steps, heights, whiskers, color=colour, marker=marker, capsize=2, lw=1))
     axes.axhline(50, color=GREY, linestyle="--", linewidth=1)
+    _name_line(axes, "even: 50%", (1, 50), ("axes fraction", "data"), "right")
     axes.set(xscale="log", xlabel="Training steps (log scale)", ylabel=_score_label(report))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     low, high = axes.get_xlim()

@@ -112,9 +112,14 @@ def show_report(report: Data) -> None:
     if report["exploiters"]:
         console.print(f"\n{words.exploited(report)}")
     if report["variants"]:
-        best = [(arm["name"], words.best_result(arm)) for arm in report["variants"]]
         variants = [
-            (name, words.estimate(each["player0_score"], each["interval"]), *words.change(each, seats))
-            for name, each in best
+            (
+                arm["name"] if each is arm["results"][0] else "",
+                each["players"],
+                words.estimate(each["player0_score"], each["interval"]),
+                *words.change(each, seats),
+            )
+            for arm in report["variants"]
+            for each in arm["results"]
         ]
-        console.print("", _table(("variant", score, "change in points", "verdict"), variants))
+        console.print("", _table(("variant", "players", score, "change in points", "verdict"), variants))

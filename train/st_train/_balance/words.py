@@ -61,8 +61,16 @@ def uses(seats: Sequence[str]) -> dict[str, str]:
     }
 
 
+def favoured(report: Data) -> str:
+    (low, high), seats = report["interval"], report["seats"]
+    if low <= 0.5 <= high:
+        return "These games do not show that either side is favoured."
+    return f"Between these players, the {seats[high < 0.5]} is favoured."
+
+
 def headline(report: Data) -> str:
     text = (
+        f"{favoured(report)} "
         f"The {report['seats'][0]} scores {percent(report['player0_score'])} (95% interval "
         f"{span(report['interval'])}) in {report['games']:,} games. Players: {report['players']}."
     )

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import sys
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,13 +23,13 @@ from .._ppo import (
     network_code,
     read_settings,
     starting_network,
-    train_network,
     try_network,
 )
 from .._stats import Interval, Pairs, difference_interval
-from .common import RESULTS_FORMAT, contest, plain, prepared_folder, runner_for, write_new
+from .common import Signed, contest, prepared_folder, runner_for, signature, write_new
 from .duels import Lineup, chunks, deals_for, guess_seconds
 from .evaluation import DEFAULT_GAMES
+from .exploiters import UNFINISHED_FILE, train_exploiters
 
 DEFAULT_MINUTES = 5
 RESULTS_FILE = "exploit.json"
@@ -39,7 +40,7 @@ _FIXED = ("rules", "seed", "opponent", "seat", "init", "workers", "minutes", "st
 
 
 @dataclasses.dataclass(frozen=True)
-class Exploit:
+class Exploit(Signed):
     """Each pair of values is for the exploiter as player 0 and as player 1. Intervals are 95%.
 
     `baseline_by_seat` is what the agent itself scores in that seat against itself, on the same deals,
@@ -60,10 +61,6 @@ class Exploit:
     gain_by_seat: tuple[float, ...]
     gain_interval_by_seat: tuple[Interval, ...]
 
-    def to_dict(self) -> dict[str, Any]:
-        """As plain JSON data."""
-        return {"format": RESULTS_FORMAT, **plain(self)}
-
 
 def exploit(
     agent: Any,
@@ -76,6 +73,9 @@ def exploit(
     init: str | os.PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    move_seconds: float | None = None,
+    on_fault: str = "stop",
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = False,
@@ -83,7 +83,8 @@ def exploit(
     """Train a best response to `agent` in each seat, and play `games` in all with them on fresh deals.
 
     Each seat trains on one core for `minutes` (5 by default) or `steps`, from scratch or from the network
-    `init`, with any other `settings` of a training config. `out` is a folder for what comes of it.
+    `init`, with any other `settings` of a training config. `out` is a folder for what comes of it,
+    from which `resume` goes on after a stop. `move_seconds` and `on_fault` are as for `evaluate`.
     """
     rules, deals = st_env.rules(rules), deals_for(games)
     seed = whole_number(seed, "a seed", 0, (1 << 62) - 1)
@@ -99,7 +100,10 @@ def exploit(
     if init is not None:
         config = FINE_TUNING | config
     require("train", "training", "torch", "tensorboard", "filelock")
-    target, first = entered(agent, rules), None if init is None else starting_network(init, rules, code)
+    if resume and out is None:
+        raise ConfigError("a resume needs the folder of the exploit: add --out")
+    target = entered(agent, rules, move_seconds, on_fault)
+    first = None if init is None else starting_network(init, rules, code)
     if target.is_bound:
         raise ConfigError(f"{target.name} cannot be pickled for training: name it as file.py:Class")
     if "network" in given:  # To refuse it here, rather than on a worker.
@@ -117,6 +121,8 @@ def exploit(
     ]
     scores, baseline, gains = Pairs(), Pairs(), np.zeros((2, len(_DIFFERENCES)), np.int64)
 
+    faults = Counter[int]()
+
     def results() -> Exploit:
         seats = range(2)
         return Exploit(
@@ -133,18 +139,15 @@ def exploit(
             baseline_interval_by_seat=tuple(map(baseline.interval, seats)),
             gain_by_seat=tuple(float(_DIFFERENCES @ each) / len(scores) for each in gains),
             gain_interval_by_seat=tuple(difference_interval(_DIFFERENCES, each) for each in gains),
+            **signature([*lineup.agents, *filter(None, [first])], faults),
         )
 
     with runner_for([target], workers, scheduler) as runner:
-        folder = prepared_folder(out, RESULTS_FILE, "seat[01].pt")
+        folder = prepared_folder(out, RESULTS_FILE, *(() if resume else ("seat[01].pt",)))
         if progress:
             budget = f"{steps:,} steps" if minutes is None else f"{minutes:g} minutes"
             print(f"Training a best response in each seat, for {budget} each.", file=sys.stderr)
-        trained = []
-        for seat, network in runner.map(train_network, lessons, ordered=True):
-            trained.append(network)
-            if folder:
-                write_new(folder / f"seat{seat}.pt", network.agent.weights)
+        trained = train_exploiters(runner, lessons, folder, resume)
         lineup = Lineup(rules, [target, *(each.agent for each in trained)], seed)
         jobs, seconds = chunks(lineup, _SEATINGS, _STREAM, deals), guess_seconds(lineup, _SEATINGS, deals)
         with contest(
@@ -153,9 +156,11 @@ def exploit(
             for played in played_out(jobs, seconds):
                 if played.failure:
                     break
+                faults += played.faults()
                 own = np.stack([played.scores[2], 1 - played.scores[2]])
                 scores, baseline = scores + Pairs.of(played.by_seat), baseline + Pairs.of(own)
                 gains += ((played.by_seat - own)[..., None] == _DIFFERENCES).sum(axis=1)
     if folder:
         write_new(folder / RESULTS_FILE, results().to_dict() | {"finished": True})
+        (folder / UNFINISHED_FILE).unlink(missing_ok=True)
     return results()

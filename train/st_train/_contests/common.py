@@ -6,6 +6,7 @@ import functools
 import json
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,18 +15,41 @@ from st_agents._load import Spec
 from st_env import FileError, Rules, SchottenError
 from st_env._support import write_atomically
 
-from .._jobs import JobError, Runner
+from .._jobs import JobError, Runner, provenance
 from .._stats import Interval
 from .duels import Chunk, Failure, Lineup, Played, play_chunk
 
 RESULTS_FORMAT = 1
 
 
-class Unfinished(SchottenError):
-    """A user's bot raised or played an illegal move, or the workers were lost.
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Signed:
+    """What every result says of its making: the `version` of this program, the SHA-256 of each agent's
+    files in `hashes`, and the `faults` for which an agent forfeited games."""
 
-    `results` holds what had been measured, or None if nothing had. `failures` has a `message` and
-    the `record` of the game for each time that a bot failed.
+    version: str | None = dataclasses.field(default=None, compare=False)
+    hashes: dict[str, dict[str, str]] = dataclasses.field(default_factory=dict, compare=False)
+    faults: dict[str, int] = dataclasses.field(default_factory=dict, hash=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(vars(Signed()) | state)  # The first release pickled none of them.
+
+    def to_dict(self) -> dict[str, Any]:
+        """As plain JSON data."""
+        return {"format": RESULTS_FORMAT, **plain(self)}
+
+
+def signature(agents: Sequence[Spec], faults: Counter[int]) -> dict[str, Any]:
+    """The fields of `Signed`, from the faults of each agent's number."""
+    by_name = Counter(agents[number].name for number in faults.elements())
+    return provenance(agents) | {"faults": dict(by_name)}
+
+
+class Unfinished(SchottenError):
+    """A user's bot raised, crashed, was late or played an illegal move, or the workers were lost.
+
+    `results` holds what had been measured, or None if nothing had. `failures` has a `message`, the
+    `record` of the game and any `traceback`, for each time that a bot failed.
     """
 
     def __init__(self, message: str, results: Any = None, failures: Sequence[Failure] = ()) -> None:

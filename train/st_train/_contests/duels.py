@@ -5,8 +5,9 @@ same wherever the jobs run.
 """
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -46,11 +47,31 @@ class Chunk(NamedTuple):
     size: int
 
 
-class Failure(NamedTuple):
-    """What a user's bot did wrong, and the record of that game up to the move that it failed to make."""
-
+class _Failure(NamedTuple):
     message: str
     record: Record | None
+
+
+class Failure(_Failure):
+    """What a user's bot did wrong, and the record of that game up to the move that it failed to make.
+
+    `traceback` has the frames of its own code, if it raised.
+    """
+
+    traceback = ""
+
+    @classmethod
+    def _of(cls, error: AgentError) -> Self:
+        failure = cls(f"{error}{error.place}", error.record)
+        failure.traceback = error._trace
+        return failure
+
+
+class _Seating(NamedTuple):
+    scores: np.ndarray
+    records: list[Record]
+    forfeited: np.ndarray
+    thought: np.ndarray
 
 
 class Played(NamedTuple):
@@ -60,6 +81,13 @@ class Played(NamedTuple):
     scores: np.ndarray  # float64 [seatings, size], of whoever starts as player 0.
     records: list[list[Record]]  # [seatings][size], if they were asked for.
     failure: Failure | None = None
+    forfeited: np.ndarray | None = None  # int [seatings, size]: the number of the agent who did, or NONE.
+    thought: np.ndarray | None = None  # float64 [seatings, 2, 2]: each side's seconds and moves.
+
+    def faults(self, deals: int | None = None) -> Counter[int]:
+        """By agent, in the first `deals`."""
+        numbers = () if self.forfeited is None else self.forfeited[:, :deals].ravel().tolist()
+        return Counter(number for number in numbers if number != L.NONE)
 
     @property
     def by_seat(self) -> np.ndarray:
@@ -94,28 +122,32 @@ def guess_seconds(lineup: Lineup, seatings: tuple[tuple[int, int], ...], deals: 
     return each * deals * (lineup.rounds or 1)
 
 
+def _player(lineup: Lineup, number: int) -> object:
+    agent = lineup.agents[number]  # Two entries of `random` share no move, and two objects may be any two.
+    return number if agent.is_bound or (agent.kind, agent.source) == ("bot", "random") else agent.identity
+
+
 def _draw(lineup: Lineup, chunk: Chunk, seating: int, game: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """The deals, and the agents' seeds, for one game of each of a chunk's matches."""
     later, ways = (game,) if game else (), len(chunk.seatings)
-    # The same seating twice would only repeat its games, so the second gets other deals.
-    kind = 2 if chunk.seatings[seating] in chunk.seatings[:seating] else 0
+    # The same players in the same seats would only repeat their games, so they get other deals.
+    players = [[_player(lineup, number) for number in each] for each in chunk.seatings]
+    kind = 2 if players[seating] in players[:seating] else 0
     deals = generators(lineup.seed, chunk.size, *chunk.stream, kind, *later, start=chunk.start)
     seeds = generators(lineup.seed, ways * chunk.size, *chunk.stream, 1, *later, start=ways * chunk.start)
     return deals, seeds[seating::ways].copy()
 
 
-def _games(
-    lineup: Lineup, chunk: Chunk, seating: int, agents: list[Agent]
-) -> tuple[np.ndarray, list[Record]]:
+def _games(lineup: Lineup, chunk: Chunk, seating: int, agents: list[Agent]) -> _Seating:
     games = play(lineup.rules, agents, *_draw(lineup, chunk, seating))
-    return games.player0_scores, [games.game(i).record() for i in range(chunk.size * lineup.with_records)]
+    records = [games.game(i).record() for i in range(chunk.size * lineup.with_records)]
+    return _Seating(games.player0_scores, records, games.forfeited, games.thought)
 
 
-def _matches(
-    lineup: Lineup, chunk: Chunk, seating: int, agents: list[Agent]
-) -> tuple[np.ndarray, list[Record]]:
+def _matches(lineup: Lineup, chunk: Chunk, seating: int, agents: list[Agent]) -> _Seating:
     rules, rounds = lineup.rules, lineup.rounds or 1
     winners, live = np.empty(chunk.size, np.int64), np.arange(chunk.size)
+    forfeited, thought = np.full(chunk.size, L.NONE), np.zeros((2, 2))
     records: list[Record] = [
         {"format": MATCH_FORMAT, "rules": rules.to_dict(), "rounds": rounds, "games": []}
         for _ in range(chunk.size * lineup.with_records)
@@ -124,16 +156,23 @@ def _matches(
         finals = np.zeros((len(live), rounds), L.STATE)
         for column, number in enumerate(range(replays * rounds, (replays + 1) * rounds)):
             deals, seeds = _draw(lineup, chunk, seating, number)
-            seats = [agents[seat_of(seat, number)] for seat in range(2)]
-            games = play(rules, seats, deals[live], seeds[live])
+            sides = np.array([seat_of(seat, number) for seat in range(2)])
+            games = play(rules, [agents[side] for side in sides], deals[live], seeds[live])
             finals[:, column] = games.states
+            thought[sides] += games.thought
             for row, match in enumerate(live if records else ()):
                 records[match]["games"].append(games.game(row).record())
+            if (lost := games.forfeited != L.NONE).any():  # It loses the whole match.
+                forfeited[live[lost]] = sides[games.forfeited[lost]]
+                live, finals = live[~lost], finals[~lost]
+                if not len(live):
+                    break
         winners[live] = match_winner(rules, finals)
         live = live[is_replayed(rules, winners[live], replays)]
         if not len(live):
             break
-    return np.where(winners == L.NONE, 0.5, winners == 0), records
+    winners = np.where(forfeited == L.NONE, winners, 1 - forfeited)
+    return _Seating(np.where(winners == L.NONE, 0.5, winners == 0), records, forfeited, thought)
 
 
 def play_chunk(lineup: Lineup, chunk: Chunk) -> Played:
@@ -145,7 +184,9 @@ def play_chunk(lineup: Lineup, chunk: Chunk) -> Played:
             with seated([lineup.agents[number] for number in numbers], lineup.rules, seed) as agents:
                 results.append((_matches if lineup.rounds else _games)(lineup, chunk, seating, agents))
     except AgentError as error:
-        return Played(
-            chunk, np.empty((len(chunk.seatings), 0)), [], Failure(f"{error}{error.place}", error.record)
-        )
-    return Played(chunk, np.stack([scores for scores, _ in results]), [records for _, records in results])
+        return Played(chunk, np.empty((len(chunk.seatings), 0)), [], Failure._of(error))
+    scores, records, sides, thought = zip(*results, strict=True)
+    forfeited = np.where(
+        np.stack(sides) == L.NONE, L.NONE, np.take_along_axis(np.array(chunk.seatings), np.stack(sides), 1)
+    )
+    return Played(chunk, np.stack(scores), list(records), None, forfeited, np.stack(thought))

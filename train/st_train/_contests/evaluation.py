@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -15,7 +16,7 @@ from st_env._support import brief, whole_number
 from .._arena import EVALUATION
 from .._jobs import entered
 from .._stats import Interval, Pairs, Sprt
-from .common import RESULTS_FORMAT, contest, plain, prepared_folder, runner_for
+from .common import Signed, contest, prepared_folder, runner_for, signature
 from .duels import Lineup, Played, chunks, deals_for, guess_seconds
 
 DEFAULT_GAMES, DEFAULT_SPRT_GAMES = 2000, 100_000
@@ -24,7 +25,7 @@ _SEATINGS = ((0, 1), (1, 0))
 
 
 @dataclasses.dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Signed):
     """How `agents[0]` did against `agents[1]`. A draw is half, and intervals are 95%.
 
     With `rounds`, each of the `games` is a whole match, and a seat is the one in its first game.
@@ -48,7 +49,9 @@ class Evaluation:
     verdict: Literal["low", "high"] | None = None
 
     @classmethod
-    def _of(cls, lineup: Lineup, a: int, b: int, pairs: Pairs, sprt: Sprt | None = None) -> Self:
+    def _of(
+        cls, lineup: Lineup, a: int, b: int, pairs: Pairs, faults: Counter[int], sprt: Sprt | None = None
+    ) -> Self:
         return cls(
             agents=(lineup.agents[a].name, lineup.agents[b].name),
             rules=lineup.rules,
@@ -64,11 +67,10 @@ class Evaluation:
             rounds=lineup.rounds,
             sprt=sprt,
             verdict=sprt._verdict(pairs) if sprt else None,
+            **signature(
+                [lineup.agents[a], lineup.agents[b]], Counter({0: faults[a], 1: faults[b] * (a != b)})
+            ),
         )
-
-    def to_dict(self) -> dict[str, Any]:
-        """As plain JSON data."""
-        return {"format": RESULTS_FORMAT, **plain(self)}
 
 
 def _save(folder: Path, played: Played, deals: int) -> None:
@@ -97,6 +99,8 @@ def evaluate(
     rounds: int | None = None,
     sprt: Sprt | None = None,
     save_games: str | os.PathLike[str] | None = None,
+    move_seconds: float | None = None,
+    on_fault: str = "stop",
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = False,
@@ -104,7 +108,8 @@ def evaluate(
     """Play `a` against `b`, each deal twice with the seats swapped. Agents are as for `st_agents.load`.
 
     `games` is 2,000 by default; with `sprt` it is the most to play, by default 100,000. With `match`
-    it counts whole matches of `rounds` games. If a user's bot fails, `Unfinished` holds the results so far.
+    it counts whole matches of `rounds` games. If a user's bot fails, or takes more than `move_seconds`,
+    `Unfinished` holds the results so far; with `on_fault="forfeit"` it loses that game and plays on.
     """
     rules = st_env.rules(rules)
     if rounds is not None and not match:
@@ -115,11 +120,12 @@ def evaluate(
     if save_games is not None and 2 * deals > MAX_SAVED_GAMES:
         raise SchottenError(f"at most {MAX_SAVED_GAMES:,} games can be saved, not {2 * deals:,}")
     seed, length = whole_number(seed, "a seed", 0), match_length(rules, rounds) if match else None
-    lineup = Lineup(rules, [entered(each, rules) for each in (a, b)], seed, length, save_games is not None)
-    pairs = Pairs()
+    agents = [entered(each, rules, move_seconds, on_fault) for each in (a, b)]
+    lineup = Lineup(rules, agents, seed, length, save_games is not None)
+    pairs, faults = Pairs(), Counter[int]()
 
     def results() -> Evaluation:
-        return Evaluation._of(lineup, 0, 1, pairs, sprt)
+        return Evaluation._of(lineup, 0, 1, pairs, faults, sprt)
 
     with runner_for(lineup.agents, workers, scheduler) as runner:
         folder = prepared_folder(save_games, "deal*-seat*.json")
@@ -132,6 +138,7 @@ def evaluate(
                     break
                 needed = sprt._needed(pairs, played.by_seat) if sprt else None
                 pairs += Pairs.of(played.by_seat[:, :needed])
+                faults += played.faults(needed)
                 if folder:
                     _save(folder, played, needed or played.chunk.size)
                 if needed:

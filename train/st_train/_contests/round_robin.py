@@ -4,6 +4,7 @@ import dataclasses
 import importlib.util
 import itertools
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -21,13 +22,13 @@ from .._arena import EVALUATION
 from .._jobs import entered
 from .._stats import CrossTable, Pairs, Rating, cycles, elo_ratings, seat_ratings
 from .common import (
-    RESULTS_FORMAT,
     Interrupted,
+    Signed,
     Unfinished,
     contest,
-    plain,
     prepared_folder,
     runner_for,
+    signature,
     write_new,
 )
 from .duels import Chunk, Lineup, chunks, deals_for, guess_seconds
@@ -40,7 +41,7 @@ _STREAM = (EVALUATION, 3)
 
 
 @dataclasses.dataclass(frozen=True)
-class Tournament:
+class Tournament(Signed):
     """Ratings in Elo with 95% intervals, best first. Their mean is 0, or else the `anchor` is.
 
     `seat_ratings` rates each agent as Attacker and as Defender, on one scale, for which each agent
@@ -61,9 +62,9 @@ class Tournament:
 
     def to_dict(self) -> dict[str, Any]:
         """As plain JSON data."""
-        data = {"format": RESULTS_FORMAT, **plain(self)}
+        data = super().to_dict()
         for pairing in data["pairings"]:
-            for key in ("rules", "seed", "rounds", "sprt", "verdict"):
+            for key in ("rules", "seed", "rounds", "sprt", "verdict", "version", "hashes"):
                 del pairing[key]
         return data
 
@@ -85,7 +86,7 @@ def _expanded(spelling: Any) -> list[Any]:
     return [spelling]
 
 
-def _entrants(agents: Iterable[Any] | Mapping[str, Any], rules: Rules) -> list[Spec]:
+def _entrants(agents: Iterable[Any] | Mapping[str, Any], rules: Rules, *limits: Any) -> list[Spec]:
     if isinstance(agents, str | os.PathLike):
         agents = [agents]
     entries: list[tuple[str | None, Any]] = (
@@ -97,7 +98,7 @@ def _entrants(agents: Iterable[Any] | Mapping[str, Any], rules: Rules) -> list[S
         raise SchottenError(f"a tournament takes from 2 to {MAX_AGENTS} agents, not {len(entries)}")
     entrants: dict[str, Spec] = {}
     for name, spelling in entries:
-        agent = entered(spelling, rules)
+        agent = entered(spelling, rules, *limits)
         agent = dataclasses.replace(agent, name=name or agent.name)
         if entrants.setdefault(agent.name, agent) is not agent:
             raise SchottenError(f"{agent.name} is entered twice")
@@ -116,7 +117,9 @@ def _linked(results: CrossTable, agents: int, anchor: int | None) -> list[int]:
     return np.flatnonzero(groups == groups[member]).tolist()
 
 
-def _summary(lineup: Lineup, tallies: CrossTable, anchor: int | None) -> Tournament | None:
+def _summary(
+    lineup: Lineup, tallies: CrossTable, faults: Mapping[tuple[int, int], Counter[int]], anchor: int | None
+) -> Tournament | None:
     results = {key: pairs for key, pairs in tallies.items() if pairs}
     rated = _linked(results, len(lineup.agents), anchor)
     if len(rated) < 2:
@@ -140,7 +143,8 @@ def _summary(lineup: Lineup, tallies: CrossTable, anchor: int | None) -> Tournam
             for i in order
         },
         cycles=[tuple(names[i] for i in ring) for ring in cycles(among, len(rated))],
-        pairings=[Evaluation._of(lineup, i, j, pairs) for (i, j), pairs in results.items()],
+        pairings=[Evaluation._of(lineup, i, j, pairs, faults[i, j]) for (i, j), pairs in results.items()],
+        **signature(lineup.agents, sum(faults.values(), Counter())),
     )
 
 
@@ -160,6 +164,8 @@ def tournament(
     search_games: int | None = None,
     anchor: str | None = None,
     out: str | os.PathLike[str] | None = None,
+    move_seconds: float | None = None,
+    on_fault: str = "stop",
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = False,
@@ -168,11 +174,11 @@ def tournament(
 
     `agents` are as for `st_agents.load`, in a list or under names of your choice. `out` is a folder for
     the results and their plot. If a user's bot fails, only that pairing stops, and at the end
-    `Unfinished` holds the results.
+    `Unfinished` holds the results. `move_seconds` and `on_fault` are as for `evaluate`.
     """
     rules, seed, usual = st_env.rules(rules), whole_number(seed, "a seed", 0), deals_for(games)
     fewer = usual if search_games is None else deals_for(search_games, "search games")
-    lineup = Lineup(rules, _entrants(agents, rules), seed)
+    lineup = Lineup(rules, _entrants(agents, rules, move_seconds, on_fault), seed)
     names = [agent.name for agent in lineup.agents]
     if anchor is not None and anchor not in names:
         raise SchottenError(f"the anchor {brief(anchor)} is not in the tournament: {nearest(anchor, names)}")
@@ -182,7 +188,7 @@ def tournament(
     deals = {
         (i, j): fewer if lineup.agents[i].searches or lineup.agents[j].searches else usual for i, j in keys
     }
-    tallies = dict.fromkeys(keys, Pairs())
+    tallies, faults = dict.fromkeys(keys, Pairs()), {key: Counter[int]() for key in keys}
 
     def jobs() -> Iterator[Chunk]:
         # Each pairing has deals of its own, so that their errors are independent. They take turns,
@@ -192,7 +198,7 @@ def tournament(
             yield from filter(None, turn)
 
     def results() -> Tournament | None:
-        return _summary(lineup, tallies, None if anchor is None else names.index(anchor))
+        return _summary(lineup, tallies, faults, None if anchor is None else names.index(anchor))
 
     seconds = sum(guess_seconds(lineup, (key, key), deals[key]) for key in keys)
     with runner_for(lineup.agents, workers, scheduler) as runner:
@@ -201,6 +207,7 @@ def tournament(
             with contest(runner, lineup, results, 2 * sum(deals.values()), progress) as played_out:
                 for played in played_out(jobs(), seconds):
                     tallies[played.chunk.seatings[0]] += Pairs.of(played.by_seat)
+                    faults[played.chunk.seatings[0]] += played.faults()
         except (Unfinished, Interrupted) as error:
             _write(folder, error.results, finished=False)
             raise

@@ -8,7 +8,8 @@
 A job must be a function of its arguments alone, seeds included. Then it does not matter where it runs.
 """
 
-from .agents import entered, seated
+from .agents import dismiss_bots, entered, limited, own_agent, provenance, seated
 from .call import JobError
 from .processor import cores, one_thread
 from .runner import Runner
+from .stopping import STOP_SIGNALS, ignore_echoes, stopping_in_order

@@ -3,71 +3,125 @@
 import contextlib
 import dataclasses
 import functools
+import math
 import random
+import sys
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 
-from st_agents import Agent, load
-from st_agents._load import Spec, parse
-from st_agents._outside import Program, UserBot
-from st_env import Rules
+from st_agents import Agent, AgentError
+from st_agents._load import Apart, Host, Spec, parse
+from st_agents._outside import Program, UserBot, private_random
+from st_env import Rules, SchottenError, __version__
+from st_env._support import brief, word
 
-from .chance import private_random
 from .processor import one_thread
 
 CACHED_AGENTS = 32
-_loaded = threading.local()  # An agent has scratch arrays, so the threads of a Dask worker cannot share it.
+_here = threading.local()  # An agent has scratch arrays, so the threads of a Dask worker cannot share it.
 _global_generators = threading.RLock()
-_imported: set[Spec] = set()
-_programs: "weakref.WeakSet[Program]" = weakref.WeakSet()
 
 
-def entered(spelling: Any, rules: Rules) -> Spec:
+class _Seats:
+    """What one thread keeps from job to job. Users' bots have a process for each side of the table,
+    so that none meets a deal from both."""
+
+    everywhere: ClassVar["weakref.WeakSet[_Seats]"] = weakref.WeakSet()
+
+    def __init__(self) -> None:
+        self.hosts, self.in_use = (Host(), Host()), threading.RLock()
+        self.programs: weakref.WeakSet[Program] = weakref.WeakSet()
+        self.kept = functools.lru_cache(CACHED_AGENTS)(Spec.at_its_best)
+        self.everywhere.add(self)
+
+
+def _seats() -> _Seats:
+    if not hasattr(_here, "seats"):
+        _here.seats = _Seats()
+    return _here.seats
+
+
+def dismiss_bots() -> None:
+    """End the processes of users' bots and programs, but for those that a job is using."""
+    for seats in list(_Seats.everywhere):
+        if seats.in_use.acquire(blocking=False):
+            try:
+                for host in seats.hosts:
+                    host.close()
+                for program in list(seats.programs):
+                    program.close()
+            finally:
+                seats.in_use.release()
+
+
+def limited(spelling: Any, move_seconds: float | None = None, on_fault: str = "stop") -> Spec:
+    """An agent under the limits that hold for users' bots and programs."""
+    if not (move_seconds is None or (isinstance(move_seconds, int | float) and 0 < move_seconds < math.inf)):
+        raise SchottenError(f"the seconds for a move must be a number above 0, not {brief(move_seconds)}")
+    if word(on_fault) not in ("stop", "forfeit"):
+        raise SchottenError(f"a fault is met with stop or forfeit, not {brief(on_fault)}")
+    if (spec := parse(spelling)).kind not in ("user", "program"):
+        return spec
+    return dataclasses.replace(
+        spec,
+        move_seconds=move_seconds or spec.move_seconds,
+        forfeits=spec.forfeits or word(on_fault) != "stop",
+    )
+
+
+def _tried_apart(spec: Spec, rules: Rules) -> Spec | None:
+    """None for an object that cannot get to another process."""
+    sent = spec.packed(rules) if spec.is_bound else spec
+    if sent.is_bound:
+        return None
+    with _seats().in_use:
+        try:
+            return _seats().hosts[0].packed(sent, rules)
+        except AgentError as error:
+            if spec.is_bound and str(error).startswith("cannot copy"):
+                return None
+            raise
+
+
+def entered(spelling: Any, rules: Rules, move_seconds: float | None = None, on_fault: str = "stop") -> Spec:
     """An agent, packed for jobs. It is loaded once here, so that errors come early."""
+    try:
+        spec = limited(spelling, move_seconds, on_fault)
+        if spec.kind == "user" and (tried := _tried_apart(spec, rules)):
+            return tried
+        if not spec.is_shipped:  # They play any rules, so only those who run them need load them.
+            agent = spec.at_its_best(rules)
+            if isinstance(agent, UserBot):
+                return dataclasses.replace(spec, batched=agent._batched)
+        return spec.packed(rules)
+    except BaseException:
+        dismiss_bots()  # The next try must see the user's mended code.
+        raise
+
+
+def own_agent(spelling: str | Spec, rules: Rules, seed: int = 0, chance: int | None = None) -> Agent:
+    """An agent that is shared with nobody; a user's bot has a process for as long as it is kept.
+    Networks get one thread, which is the quickest for one view."""
     spec = parse(spelling)
-    if not spec.is_shipped:  # They play any rules, so only those who run them need load them.
-        agent = load(spelling, rules)
-        spec = dataclasses.replace(spec, batched=agent._batched) if isinstance(agent, UserBot) else spec
-    return spec.packed(rules)
-
-
-def _agent(spec: Spec, rules: Rules) -> Agent:
-    """Built-in agents, networks and programs are kept for the next job. A user's bot is made anew, so that
-    whatever it remembers cannot depend on which jobs this worker has had before."""
-    if spec.kind == "user" or spec.is_bound:
-        return spec.load(rules)
-    if not hasattr(_loaded, "load"):
-        _loaded.load = functools.lru_cache(CACHED_AGENTS)(Spec.load)
-    if isinstance(agent := _loaded.load(spec, rules), Program):
-        _programs.add(agent)
+    if spec.runs_apart:
+        return spec.around(Apart(spec, rules, Host(), seed if chance is None else chance, seed), seed)
+    agent = spec.load(rules, seed)
+    if spec.kind == "network" and "torch" in sys.modules:
+        sys.modules["torch"].set_num_threads(1)
     return agent
 
 
-def dismiss_programs() -> None:
-    """Close the input of every program that has played in this process, unless another job is using one."""
-    if _global_generators.acquire(blocking=False):
-        try:
-            for program in list(_programs):
-                program.close()
-        finally:
-            _global_generators.release()
-
-
 @contextlib.contextmanager
-def _seeded(specs: Sequence[Spec], rules: Rules, seed: int) -> Iterator[None]:
+def _seeded(seed: int) -> Iterator[None]:
     with _global_generators, private_random():
         before = random.getstate(), np.random.get_state()
         try:
-            for spec in specs:  # Code that runs on import may use the generators too, so it runs first.
-                if spec.code and spec.code.source and spec not in _imported:
-                    spec.load(rules)
-                    _imported.add(spec)
-            random.seed(int(seed))
-            np.random.seed(int(seed) % (1 << 32))
+            random.seed(seed)
+            np.random.seed(seed % (1 << 32))
             yield
         finally:
             random.setstate(before[0])
@@ -76,13 +130,30 @@ def _seeded(specs: Sequence[Spec], rules: Rules, seed: int) -> Iterator[None]:
 
 @contextlib.contextmanager
 def seated(specs: Sequence[Spec], rules: Rules, seed: int) -> Iterator[list[Agent]]:
-    """The agents, loaded for one job.
+    """One or two agents, loaded for one job.
 
-    Users' bots often draw on the global generators of `random` and numpy, so while one of them plays
-    these are seeded, and afterwards they are put back. `seed` must be unrelated to the deals.
+    Built-in agents, networks and programs are kept for the next. A user's bot is made anew, so that what
+    it remembers cannot depend on which jobs this worker has had. Such bots often draw on the global
+    generators of `random` and numpy, which get `seed`. That must be unrelated to the deals.
     """
-    users = any(spec.kind in ("user", "program") for spec in specs)
-    with _seeded(specs, rules, seed) if users else contextlib.nullcontext():
-        loaded = [_agent(spec, rules) for spec in specs]
+    seats, loaded = _seats(), []
+    bound = any(spec.kind == "user" and spec.is_bound for spec in specs)
+    with seats.in_use, _seeded(int(seed)) if bound else contextlib.nullcontext():
+        for host, spec in zip(seats.hosts, specs, strict=False):
+            if spec.runs_apart:
+                host.start()
+        for side, spec in enumerate(specs):
+            if spec.runs_apart:
+                agent: Agent = Apart(spec, rules, seats.hosts[side], int(seed) + side * specs[0].runs_apart)
+            else:
+                agent = spec.at_its_best(rules) if spec.is_bound else seats.kept(spec, rules)
+            if isinstance(agent, Program):
+                seats.programs.add(agent)
+            loaded.append(spec.around(agent))
         with one_thread():  # Only now, since loading may be what imports torch.
             yield loaded
+
+
+def provenance(agents: Iterable[Spec]) -> dict[str, Any]:
+    """Who played, exactly. A built-in bot has no files: the version says what it was."""
+    return {"version": __version__, "hashes": {agent.name: dict(agent.hashes) for agent in agents}}

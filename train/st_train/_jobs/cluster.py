@@ -9,7 +9,7 @@ from concurrent.futures import CancelledError, Future
 from st_env import __version__
 from st_env._support import brief, require
 
-from .agents import dismiss_programs
+from .agents import dismiss_bots
 from .call import JobError, execute
 
 CONNECT_SECONDS = 5
@@ -100,5 +100,5 @@ class Cluster:
     def close(self) -> None:
         with contextlib.suppress(Exception):  # It may be lost already.
             if self._used and self._client.status == "running":
-                self._client.run(dismiss_programs)
+                self._client.run(dismiss_bots)
         self._client.close()

@@ -4,11 +4,9 @@ multiprocessing's would import the caller's script again, which breaks one witho
 and would outlive a parent that is killed.
 """
 
-import contextlib
 import os
 import pickle
 import queue
-import subprocess
 import sys
 import threading
 from collections.abc import Callable
@@ -16,38 +14,33 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from st_agents._outside import Child
+
 from .call import JobError
 
 
 class _Worker:
     def __init__(self) -> None:
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"OMP_NUM_THREADS": "1"},
-            start_new_session=True,  # Ctrl-C is for the parent, which then ends its workers.
-        )
+        script = [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))]
+        self.child = Child(script, env=os.environ | {"OMP_NUM_THREADS": "1"})
+        self.is_busy = False
         self._function: bytes | None = None
 
     def _send(self, message: Any) -> None:
-        assert self.process.stdin
-        pickle.dump(message, self.process.stdin)
-        self.process.stdin.flush()
+        pickle.dump(message, self.child.requests)
+        self.child.requests.flush()
 
     def run(self, function: bytes, job: bytes) -> bytes:
-        assert self.process.stdout
         try:
             if self._function is None:
                 self._send([os.fspath(entry) for entry in sys.path])
             self._send((None if function is self._function else function, job))
             self._function = function
-            return pickle.load(self.process.stdout)
+            return pickle.load(self.child.replies)
         except (OSError, EOFError, pickle.UnpicklingError):
-            code = self.process.wait()
-            how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
             raise JobError(
-                f"a worker process {how}. A bot may have crashed it, or memory ran out: try fewer --workers"
+                f"a worker process {self.child.ending()}. A network may have crashed it, or memory ran out: "
+                "try fewer --workers"
             ) from None
 
 
@@ -74,7 +67,9 @@ class Pool:
                     raise JobError(f"cannot start a worker: {error.strerror}; try fewer --workers") from None
                 self._idle.put(self._workers[-1])
             worker = self._idle.get()
+            worker.is_busy = True
         reply = worker.run(function, job)
+        worker.is_busy = False
         self._idle.put(worker)
         return reply
 
@@ -88,8 +83,8 @@ class Pool:
         with self._lock:
             self._closed = True
         for worker in self._workers:
-            worker.process.kill()
+            if worker.is_busy:
+                worker.child.kill()
         self._threads.shutdown(cancel_futures=True)
         for worker in self._workers:
-            with contextlib.suppress(OSError), worker.process:  # Closes its pipes, and waits.
-                pass
+            worker.child.close()

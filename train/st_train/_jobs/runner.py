@@ -11,7 +11,7 @@ import cloudpickle
 
 from st_env._support import whole_number
 
-from .agents import dismiss_programs
+from .agents import dismiss_bots
 from .call import JobError, unpack
 from .cluster import Cluster
 from .pool import Pool
@@ -51,7 +51,7 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         if self._backend is not None:
             self._backend.close()
-        dismiss_programs()
+        dismiss_bots()
 
     def map(
         self,

@@ -1,5 +1,6 @@
 """A process of the pool. It reads jobs from its standard input, and ends when that closes."""
 
+import contextlib
 import os
 import pickle
 import queue
@@ -13,6 +14,9 @@ def _listen(requests: BinaryIO, inbox: "queue.SimpleQueue[Any]") -> None:
         while True:
             inbox.put(pickle.load(requests))
     finally:
+        if agents := sys.modules.get("st_train._jobs.agents"):
+            with contextlib.suppress(Exception):
+                agents.dismiss_bots()
         os._exit(0)  # The parent is gone, however it went: leave, even in the middle of a job.
 
 

@@ -3,7 +3,7 @@
 from .animation import gif
 from .console import Console
 from .engine import serve_moves
-from .players import DEFAULT_AGENT, own_agent, warm_up
+from .players import DEFAULT_AGENT, warm_up
 from .records import Contest, frames, from_record, games_of, keys_of, numbered_game, safe_viewer, seen_by
 from .saves import Saves
 from .sitting import Sitting

@@ -10,8 +10,6 @@ from st_agents._load import parse
 from st_env import Game, Rules, SchottenError
 from st_env._support import MAX_BYTES, brief, decode, parse_json, whole_number
 
-from .players import own_agent
-
 
 def _answer(request: Any, agent_for: Callable[[Rules], Agent]) -> str:
     if not isinstance(request, dict) or not isinstance(view := request.get("view"), dict):
@@ -28,7 +26,7 @@ def _answer(request: Any, agent_for: Callable[[Rules], Agent]) -> str:
 def serve_moves(spelling: str, seed: int, requests: IO[bytes], answers: IO[str]) -> None:
     """Until the requests end. The rules are those of each view."""
     spec = parse(spelling)
-    agent_for = functools.lru_cache(16)(lambda rules: own_agent(spec, rules, seed))
+    agent_for = functools.lru_cache(16)(lambda rules: spec.load(rules, seed))
     for number, line in enumerate(iter(lambda: requests.readline(MAX_BYTES + 1), b""), 1):
         name = f"line {number}"
         if text := decode(line, name).strip():

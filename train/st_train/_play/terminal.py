@@ -12,8 +12,8 @@ from st_env._rules import codebook, spell_card, tactic_cards
 from st_env._support import nearest, word
 from st_env.render import read_scene
 
+from .._jobs import limited, own_agent
 from .console import Console
-from .players import own_agent
 from .primer import primer
 from .saves import Saves
 from .sitting import Sitting
@@ -36,10 +36,17 @@ _SYNONYMS = {"?": "help", "h": "help", "q": "quit", "exit": "quit"}
 class Terminal:
     """Runs a sitting. Its record is saved whenever the person is to move, so a resume knows his seat."""
 
-    def __init__(self, sitting: Sitting, adviser: str, saves: Saves, resumed: Path | None = None) -> None:
+    def __init__(
+        self,
+        sitting: Sitting,
+        adviser: str,
+        saves: Saves,
+        resumed: Path | None = None,
+        move_seconds: float | None = None,
+    ) -> None:
         self.sitting, self.saves, self.console = sitting, saves, Console()
         self.kept_at = resumed
-        self._adviser_name = adviser
+        self._adviser_name, self._move_seconds = adviser, move_seconds
         self._kept = sitting.contest.record() if resumed and not saves.path else None
         self._told = max(0, len(sitting.log) - 2)
         self._warned = False
@@ -188,7 +195,7 @@ class Terminal:
 
     @functools.cached_property
     def _adviser(self) -> Agent:
-        return own_agent(self._adviser_name, self.sitting.rules)
+        return own_agent(limited(self._adviser_name, self._move_seconds), self.sitting.rules)
 
     def _hint(self) -> None:
         with self.console.waiting(f"{self._adviser_name} is thinking..."):

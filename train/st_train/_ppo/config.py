@@ -17,7 +17,16 @@ CONFIG_FORMAT = 1
 FINE_TUNING = {"learning_rate": 0.003, "entropy": 0.02}
 BUDGET = ("minutes", "steps")
 # What a resume may change. Only `workers` and `device` alter the weights that it arrives at.
-FREE = (*BUDGET, "workers", "device", "save_seconds", "monitor_seconds", "monitor_steps", "monitor_games")
+FREE: tuple[str, ...] = (
+    *BUDGET,
+    "workers",
+    "device",
+    "save_seconds",
+    "monitor_seconds",
+    "monitor_steps",
+    "monitor_games",
+)
+FREE += ("move_seconds", "on_fault")
 
 Share = Annotated[Float, Field(ge=0, le=1)]
 Positive = Annotated[Float, Field(gt=0)]
@@ -49,6 +58,8 @@ class TrainConfig(Model):
     network: Spelling | None = None
     init: Spelling | None = None
     opponent: Spelling | None = None
+    move_seconds: Positive | None = None
+    on_fault: Annotated[Literal["stop", "forfeit"], Word] = "stop"
     seat: Annotated[Int, Field(ge=0, le=1)] | None = None
 
     lane_width: Width = 96

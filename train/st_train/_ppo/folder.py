@@ -1,22 +1,37 @@
-"""A run's folder: `config.json`, `checkpoint.pt`, `snapshots/`, `metrics.csv` and `tensorboard/`."""
+"""A run's folder, as docs/training.md lists it."""
 
 import contextlib
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import filelock
 
 from st_agents.networks import CHECKPOINT_NAME
 from st_agents.networks._torch import read_checkpoint
-from st_env import FileError
-from st_env._support import checked, read_json, word, write_atomically
+from st_env import FileError, __version__
+from st_env._support import Int, Model, checked, read_json, word, write_atomically
 
 from .config import BUDGET, FREE, ConfigError, TrainConfig
 
 DEFAULT_MINUTES = 5
 _LOCK = ".lock"
+
+
+class _Leg(Model):
+    steps: Int
+    version: str
+    hashes: dict[str, dict[str, str]]
+
+
+class _Provenance(_Leg):
+    """How the run began, and in `resumed` each resume with another version or other files."""
+
+    format: Literal[1] = 1
+    directory: str
+    resumed: tuple[_Leg, ...] = ()
 
 
 def _essence(config: TrainConfig, key: str) -> Any:
@@ -28,6 +43,7 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.checkpoint, self.config = path / CHECKPOINT_NAME, path / "config.json"
+        self._provenance = path / "provenance.json"
 
     def snapshot(self, steps: int) -> Path:
         return self.path / "snapshots" / f"{steps:012}.pt"
@@ -88,6 +104,28 @@ class Folder:
 
     def write_config(self, config: TrainConfig) -> None:
         write_atomically(self.config, json.dumps(config.model_dump(), indent=1) + "\n")
+
+    def _origin(self) -> _Provenance | None:
+        if not self._provenance.exists():
+            return None
+        return checked(_Provenance, read_json(self._provenance), FileError, str(self._provenance))
+
+    def as_at_first(self, wanted: bool) -> contextlib.AbstractContextManager[None]:
+        """Meanwhile, relative paths mean what they did when the run began, if that directory is there."""
+        first = self._origin() if wanted else None
+        return (
+            contextlib.chdir(first.directory)
+            if first and os.path.isdir(first.directory)
+            else contextlib.nullcontext()
+        )
+
+    def note_provenance(self, steps: int, hashes: dict[str, dict[str, str]]) -> None:
+        leg = _Leg(steps=steps, version=__version__, hashes=hashes)
+        kept = self._origin() or _Provenance(directory=os.getcwd(), **leg.model_dump())
+        last = (kept, *kept.resumed)[-1]
+        if last.version != leg.version or last.hashes != last.hashes | hashes:
+            kept = kept.model_copy(update={"resumed": (*kept.resumed, leg)})
+        write_atomically(self._provenance, json.dumps(kept.model_dump(), indent=1) + "\n")
 
     def saved(self) -> dict[str, Any]:
         data = read_checkpoint(self.checkpoint)

@@ -1,7 +1,7 @@
 """Training as a job: settings go to a worker, and a network comes back."""
 
-import contextlib
 import dataclasses
+import hashlib
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 from st_agents._load import Spec
 from st_agents._outside import Code
+from st_agents.networks import CHECKPOINT_NAME
 from st_env import Rules
 
-from .._jobs import seated
 from .training import train
+
+STATE_FILES = ("config.json", CHECKPOINT_NAME)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,6 +28,8 @@ class TrainJob:
     name: str = "trained"
     with_snapshots: bool = False
     code: Code | None = None  # Packed: the class that the setting `network` names.
+    # To train in legs: the `state` that the last one gave, and for the first an empty one.
+    state: Mapping[str, bytes] | None = None
 
 
 class TrainedNetwork(NamedTuple):
@@ -35,17 +39,24 @@ class TrainedNetwork(NamedTuple):
     steps: int
     seconds: float
     snapshots: dict[str, bytes]  # Files by name, if the job asked for them.
+    state: dict[str, bytes]  # Likewise.
 
 
 def train_network(job: TrainJob) -> TrainedNetwork:
     """Train on one core, in a folder that is then removed: `runner.map(train_network, jobs)`."""
-    with contextlib.ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="schotten-"))
-        if job.opponent and job.opponent.kind == "user":
-            stack.enter_context(seated([job.opponent], job.rules, job.settings.get("seed", 0)))
+    with tempfile.TemporaryDirectory(prefix="schotten-") as folder:
+        for name, content in (job.state or {}).items():
+            Path(folder, name).write_bytes(content)
         settings = {"device": "cpu", **job.settings, "workers": 1, "monitor_games": 0}
         settings |= {"network": job.code} if job.code else {}
-        result = train(out=folder, rules=job.rules, init=job.init, opponent=job.opponent, **settings)
+        result = train(
+            out=folder,
+            resume=bool(job.state),
+            rules=job.rules,
+            init=job.init,
+            opponent=job.opponent,
+            **settings,
+        )
         assert result is not None
         if not result.finished:
             raise KeyboardInterrupt  # The run caught the signal. A half-trained network is no result.
@@ -56,6 +67,8 @@ def train_network(job: TrainJob) -> TrainedNetwork:
             str(result.checkpoint),
             code=job.code or (job.init.code if job.init else None),
         ).packed(job.rules)
-        return TrainedNetwork(
-            network, result.steps, result.seconds, {path.name: path.read_bytes() for path in paths}
-        )
+        own = (CHECKPOINT_NAME, hashlib.sha256(network.weights).hexdigest())
+        network = dataclasses.replace(network, hashes=(*network.hashes[:-1], own))  # Not the passing file's.
+        snapshots = {path.name: path.read_bytes() for path in paths}
+        state = {name: Path(folder, name).read_bytes() for name in STATE_FILES if job.state is not None}
+        return TrainedNetwork(network, result.steps, result.seconds, snapshots, state)

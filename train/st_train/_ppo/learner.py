@@ -100,6 +100,8 @@ class Learner:
             for mean, latest in zip(self.average.parameters(), self.network.parameters(), strict=True):
                 mean.lerp_(latest, weight)
         self._refresh_pool()
+        if opponent and opponent._forfeits:
+            figures["opponent/fault_rate"] = rollout.faults / config.games
         if opponent is None and rules == config.rules:
             label = "attacker_win_rate" if config.rules.game == "st2" else "first_player_score"
             figures[f"self_play/{label}"] = float(rollout.rewards[:, 0].mean() + 1) / 2

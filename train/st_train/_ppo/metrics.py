@@ -26,7 +26,7 @@ COLUMNS = (
         "loss/lanes",
     ),
     *("policy/entropy", "policy/kl", "policy/clip_fraction", "value/explained_variance"),
-    *("schedule/learning_rate", "schedule/entropy_bonus", "speed/steps_per_second"),
+    *("schedule/learning_rate", "schedule/entropy_bonus", "speed/steps_per_second", "opponent/fault_rate"),
 )
 _WHOLE = ("format", "steps", "score/games")
 

@@ -12,6 +12,7 @@ from st_agents._kernels import sample_rows, softmax_rows
 from st_agents.networks import ENCODINGS, Encoded, NetworkEvaluator
 from st_agents.networks._torch import Network
 from st_env import Rules, Views
+from st_env._core import layout as L
 from st_env._games import GAME_BITS
 
 from .._arena import play
@@ -32,6 +33,7 @@ class Rollout(NamedTuple):
     steps: list[Decisions]
     rewards: np.ndarray  # float32 [games, 2], by player.
     lanes: np.ndarray  # float32 [games, L]: 1 where player 0 took the lane, -1 where player 1 did.
+    faults: int = 0  # Games that the opponent forfeited.
 
 
 def _lanes_taken(rules: Rules, states: np.ndarray) -> np.ndarray:
@@ -93,7 +95,10 @@ def collect(
     )
     rewards = np.outer(2 * games.player0_scores - 1, [1, -1])
     return Rollout(
-        explorer.steps, rewards.astype(np.float32), _lanes_taken(rules, games.states).astype(np.float32)
+        explorer.steps,
+        rewards.astype(np.float32),
+        _lanes_taken(rules, games.states).astype(np.float32),
+        int((games.forfeited != L.NONE).sum()),
     )
 
 

@@ -1,6 +1,7 @@
 """A training run from start to finish: its folder, its budget, its checkpoints and its signals."""
 
 import contextlib
+import hashlib
 import pickle
 import signal
 import threading
@@ -9,18 +10,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from st_agents._load import Spec
 from st_agents._outside import Code
 from st_agents.networks._torch import described, network_from, save_checkpoint
 from st_env import FileError
 
-from .._jobs import entered, one_thread
+from .._jobs import STOP_SIGNALS, dismiss_bots, entered, ignore_echoes, one_thread, own_agent, provenance
 from .config import ConfigError, TrainConfig, Trained
 from .folder import Folder
 from .learner import Learner
 from .monitor import Callback, Monitor, progress_bar
 from .rollout import warm_up
-from .start import first_network, network_code
+from .start import first_network, network_code, starting_network
 from .team import Team, assembled, choose_device, default_workers, is_leader, launched_size
 
 FIRST_SNAPSHOT = 1 << 15  # Steps. Another is kept at each doubling.
@@ -28,11 +31,18 @@ FIRST_SNAPSHOT = 1 << 15  # Steps. Another is kept at each doubling.
 
 @contextlib.contextmanager
 def _stop_requests() -> Iterator[list[int]]:
-    """Turn the first Ctrl-C or SIGTERM into an entry of a list, so that the update can end and be saved."""
+    """Turn the first Ctrl-C or SIGTERM into an entry of a list, so that the update can end and be saved.
+    A further Ctrl-C does not wait."""
     received: list[int] = []
+
+    def note(number: int, _: object) -> None:
+        if received and number == signal.SIGINT:
+            raise KeyboardInterrupt
+        received.append(number)
+        ignore_echoes()
+
     main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if main else ()
-    before = {number: signal.signal(number, lambda number, _: received.append(number)) for number in numbers}
+    before = {number: signal.signal(number, note) for number in (STOP_SIGNALS if main else ())}
     try:
         yield received
     finally:
@@ -51,7 +61,9 @@ def _learner(start: dict[str, Any], cast: _Cast, team: Team) -> Learner:
     """`start` is a checkpoint or a first network, with the config."""
     config = TrainConfig.model_validate(start["config"])
     network = network_from(start, "the checkpoint", config.rules, cast.code)
-    learner = Learner(config, network, team, cast.opponent.load(config.rules) if cast.opponent else None)
+    chance = np.random.SeedSequence([config.seed, team.rank, start.get("steps", 0)]).generate_state(1)
+    opponent = own_agent(cast.opponent, config.rules, chance=int(chance[0])) if cast.opponent else None
+    learner = Learner(config, network, team, opponent)
     if "training" in start:
         try:
             learner.restore(start)
@@ -138,12 +150,24 @@ def run(
     device = choose_device(config.device)
     # All that can be refused is tried before the folder is touched.
     rules, network = config.rules, None
-    opponent = None if config.opponent is None else entered(objects.get("opponent", config.opponent), rules)
-    if resume and folder.checkpoint.exists():
-        code = network_code(objects.get("network", config.network))
-    else:
-        network, code, config = first_network(config, objects.get("init"), objects.get("network"))
-    cast = _Cast(code and code.packed(), opponent)
+    opponent, hashes = None, {}
+    if config.opponent is not None:
+        with folder.as_at_first("opponent" not in settings):
+            spelling = objects.get("opponent", config.opponent)
+            opponent = entered(spelling, rules, config.move_seconds, config.on_fault)
+        dismiss_bots()
+    with folder.as_at_first("network" not in settings):
+        if resume and folder.checkpoint.exists():
+            code = network_code(objects.get("network", config.network))
+        else:
+            network, code, config = first_network(config, objects.get("init"), objects.get("network"))
+            if config.init is not None:
+                init = starting_network(objects.get("init", config.init), rules, code)
+                hashes = provenance([init])["hashes"]
+        cast = _Cast(code and code.packed(), opponent)
+    if cast.code and (content := cast.code.source or cast.code.pickled):
+        hashes[cast.code.text] = {cast.code.text: hashlib.sha256(content).hexdigest()}
+    hashes |= provenance([opponent] if opponent else [])["hashes"]
     bound = [each.text for each in (cast.code, opponent and opponent.code) if each and each.bound is not None]
     workers = launched_size() or config.workers or (1 if bound else default_workers(device))
     if bound and workers > 1:
@@ -154,5 +178,6 @@ def run(
         if network is None:
             network_from(start, str(folder.path), rules, code)
         folder.write_config(config)
+        folder.note_provenance(start.get("steps", 0), hashes)
         with assembled(device, workers) as team:
             return _lead(team, start | {"config": config.model_dump()}, cast, folder, shown, callback)

@@ -1,7 +1,7 @@
 """Elo ratings with intervals from a cross-table, and the cycles that no ratings can describe."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -91,6 +91,27 @@ def seat_ratings(table: CrossTable, agents: int, anchor: int | None = None) -> l
         return []
     fitted = _fit(design, list(table.values()), _zero(agents, anchor).repeat(2) / 2)
     return list(zip(fitted[0::2], fitted[1::2], strict=True))
+
+
+def placed(results: Sequence[Pairs], anchors: Sequence[Rating]) -> Rating:
+    """The rating of a newcomer who had these results against opponents of known rating.
+
+    The anchors' errors are taken to all lean the same way, which can only widen the interval.
+    """
+    from scipy.optimize import brentq
+
+    points, games, covariances = (np.array(each) for each in zip(*map(_totals, results), strict=True))
+    known = np.array([anchor.elo for anchor in anchors])
+
+    def expected(elo: float) -> np.ndarray:
+        return (1 + np.tanh((elo - known) / ELO / 2)) / 2
+
+    elo = brentq(lambda elo: points.sum() - 2 * games @ expected(elo), known.min() - 1e4, known.max() + 1e4)
+    weights = 2 * games * expected(elo) * (1 - expected(elo))
+    own = z_score() * ELO * math.sqrt(covariances.sum()) / weights.sum()
+    borrowed = np.average([anchor.interval.high - anchor.elo for anchor in anchors], weights=weights)
+    margin = math.hypot(own, borrowed)
+    return Rating(elo, Interval(elo - margin, elo + margin))
 
 
 def cycles(table: CrossTable, agents: int) -> list[tuple[int, ...]]:

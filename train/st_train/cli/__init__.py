@@ -10,12 +10,14 @@ import typer
 
 from st_env import SchottenError, __version__
 
+from .._jobs import stopping_in_order
 from ._common import printable
 
 COMMANDS = [
     "train",
     "curves",
     "eval",
+    "rate",
     "tournament",
     "exploit",
     "balance",
@@ -54,7 +56,9 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     try:
-        app(arguments, prog_name="schotten")
+        with stopping_in_order():
+            app(arguments, prog_name="schotten")
     except SchottenError as error:
-        print(f"error: {printable(str(error))}", file=sys.stderr)
+        trace = f"\n{getattr(error, '_trace', '')}".rstrip()
+        print(printable(f"error: {error}{trace}"), file=sys.stderr)
         sys.exit(2)

@@ -32,6 +32,12 @@ NetworkOption = Annotated[
     str | None,
     typer.Option("--network", help="odds (the default), cards, mlp, or your own, as in my_net.py:Net."),
 ]
+MoveSecondsOption = Annotated[
+    float | None, typer.Option("--move-seconds", metavar="S", help="The limit for a move of a user's bot.")
+]
+OnFaultOption = Annotated[
+    str, typer.Option("--on-fault", help="When a user's bot fails: stop, or forfeit that game and go on.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 

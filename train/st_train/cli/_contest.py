@@ -1,4 +1,4 @@
-"""What `eval`, `tournament` and `exploit` share: options, tables, and reporting an early end."""
+"""What the commands of contests share: options, tables, and reporting an early end."""
 
 import contextlib
 from collections.abc import Callable, Sequence
@@ -64,21 +64,27 @@ def report(
     except (Unfinished, Interrupted) as error:
         results, ending = error.results, error
     failures = [
-        {"message": message, "record": record, "file": _saved(record, folder or Path())}
-        for message, record in (ending.failures if isinstance(ending, Unfinished) else ())
+        {**each._asdict(), "traceback": each.traceback, "file": _saved(each.record, folder or Path())}
+        for each in (ending.failures if isinstance(ending, Unfinished) else ())
     ]
     if as_json and (results or failures):
         known = results.to_dict() if results else {"games": 0}
         print_json(known | {"finished": ending is None} | ({"failures": failures} if failures else {}))
     elif results:
         show(results)
+        for name, count in results.faults.items():
+            print(
+                printable(f"{name} forfeited {count:,} for a fault; without --on-fault the first is shown.")
+            )
         if ending:
             print("Stopped early: these are the results so far.")
     if isinstance(ending, Interrupted):
         raise typer.Exit(INTERRUPTED)
     if ending:
         lines = [
-            f"{each['message']}" + (f". The record of that game is in {each['file']}" if each["file"] else "")
+            f"{each['message']}"
+            + (f". The record of that game is in {each['file']}" if each["file"] else "")
+            + f"\n{each['traceback']}".rstrip()
             for each in failures
         ]
         if not any(each["message"] == str(ending) for each in failures):

@@ -56,7 +56,8 @@ def analyse(
 
     Example: schotten analyse --hand "R7 G2 B3 Y4 P4 O1" --lane "3: R5 R6 / G9 B9"
     """
-    from .._play import Console, keys_of, own_agent, typed_view
+    from .._jobs import own_agent
+    from .._play import Console, keys_of, typed_view
 
     typed = (hand, lanes or None, discard, seat, cauldrons, tactics_played, their_tactics)
     if file is not None and any(part is not None for part in typed):

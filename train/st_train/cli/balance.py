@@ -7,6 +7,7 @@ import typer
 from .._balance import plan_for, plan_totals, read_study, run_study, show_plan, show_report
 from ._common import (
     JsonOption,
+    MoveSecondsOption,
     RulesOption,
     SetOption,
     chosen_rules,
@@ -36,6 +37,7 @@ def balance(
     only_plan: Annotated[
         bool, typer.Option("--plan", help="Check the study, show its plan and stop.")
     ] = False,
+    move_seconds: MoveSecondsOption = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     seed: Annotated[int | None, typer.Option(help="Fixes every deal, choice and training run.")] = None,
@@ -53,7 +55,7 @@ def balance(
     if study and not out:
         out = Path("runs", f"balance-{study.stem}")
     with output_kept_clean():
-        plan = plan_for(study, rules=chosen, agents=agents or None, games=games, seed=seed)
+        plan = plan_for(study, move_seconds, rules=chosen, agents=agents or None, games=games, seed=seed)
         if only_plan:
             show_plan(plan)
         try:

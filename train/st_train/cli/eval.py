@@ -1,11 +1,20 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from .._contests import Evaluation, evaluate
 from .._stats import Sprt
-from ._common import JsonOption, RulesOption, SeedOption, SetOption, chosen_rules, printable
+from ._common import (
+    JsonOption,
+    MoveSecondsOption,
+    OnFaultOption,
+    RulesOption,
+    SeedOption,
+    SetOption,
+    chosen_rules,
+    printable,
+)
 from ._contest import SchedulerOption, WorkersOption, percent, print_rows, report, seat_names
 
 
@@ -57,6 +66,8 @@ def eval(
     save_games: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write each game's record there, for schotten replay.")
     ] = None,
+    move_seconds: MoveSecondsOption = None,
+    on_fault: OnFaultOption = "stop",
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     seed: SeedOption = 0,
@@ -65,7 +76,7 @@ def eval(
     """Play A against B, each deal twice with the seats swapped.
 
     An agent is random, greedy, odds, ismcts[:N], ppo, a run or a checkpoint (any network with +search),
-    my_net.py:Net@runs/a, my_bot.py:Bot or 'cmd:node bot.js'.
+    my_net.py:Net@runs/a, my_bot.py:Bot or 'cmd:node bot.js'. AGENT~0.3 is a weaker one.
 
     Example: schotten eval ppo odds --rules st2 --games 2000
     """
@@ -74,7 +85,8 @@ def eval(
         rate = Sprt.alpha if error_rate is None else error_rate
         test = Sprt(*(bounds or (Sprt.low, Sprt.high)), rate, rate)
 
-    options = dict(
+    options: dict[str, Any] = dict(
         match=match, rounds=rounds, sprt=test, save_games=save_games, workers=workers, scheduler=scheduler
     )
+    options |= dict(move_seconds=move_seconds, on_fault=on_fault)
     report(evaluate, _show, as_json, save_games, a, b, chosen, games, seed, **options)

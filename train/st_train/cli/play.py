@@ -11,8 +11,17 @@ import st_env
 from st_env import SchottenError
 from st_env._support import brief, read_json, require, word
 
+from .._jobs import limited
 from .._play import DEFAULT_AGENT
-from ._common import JsonOption, RulesOption, SetOption, chosen_rules, output_kept_clean, print_json
+from ._common import (
+    JsonOption,
+    MoveSecondsOption,
+    RulesOption,
+    SetOption,
+    chosen_rules,
+    output_kept_clean,
+    print_json,
+)
 
 if TYPE_CHECKING:
     from .._play import Sitting, Terminal
@@ -56,6 +65,7 @@ def play(
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="With --web. Default: 8642, or any free port.")
     ] = None,
+    move_seconds: MoveSecondsOption = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Fixes the deal. Default: a new one.")] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -63,7 +73,8 @@ def play(
 
     Example: schotten play --against ppo --rules st2 --seat defender
     """
-    from .._play import Contest, Saves, Sitting, Terminal, from_record, own_agent, warm_up
+    from .._jobs import own_agent
+    from .._play import Contest, Saves, Sitting, Terminal, from_record, warm_up
 
     if web:
         require("web", "the table in a browser", "fastapi", "uvicorn")
@@ -98,16 +109,18 @@ def play(
     if sys.stderr.isatty():
         print("Getting ready. The very first start compiles the games, which takes longer.", file=sys.stderr)
     with output_kept_clean():
-        opponent = own_agent(opponents[0], contest.rules, secrets.randbits(32) if seed is None else seed)
+        opponent = own_agent(
+            limited(opponents[0], move_seconds), contest.rules, secrets.randbits(32) if seed is None else seed
+        )
         if hints is not None:
-            own_agent(adviser, contest.rules)
+            own_agent(limited(adviser, move_seconds), contest.rules)
         warm_up(opponents[0], contest.rules)
         sitting = Sitting(contest, person or 0, opponent)
     if web:
-        _serve(sitting, resume is not None, opponents, adviser, seed, host, port, as_json)
+        _serve(sitting, resume is not None, opponents, adviser, seed, host, port, move_seconds, as_json)
         return
     with output_kept_clean() if as_json else contextlib.nullcontext():
-        table = Terminal(sitting, adviser, saves, resume)
+        table = Terminal(sitting, adviser, saves, resume, move_seconds)
         try:
             table.run()
         finally:
@@ -135,6 +148,7 @@ def _serve(
     seed: int | None,
     host: str | None,
     port: int | None,
+    move_seconds: float | None,
     as_json: bool,
 ) -> None:
     from .._play.web import Lobby, listen, serve
@@ -142,7 +156,7 @@ def _serve(
     listener, url = listen(host, port)
     with listener:
         with output_kept_clean():
-            lobby = Lobby(first, opponents, adviser, seed)
+            lobby = Lobby(first, opponents, adviser, seed, move_seconds=move_seconds)
             lobby.warm_up()
             url += f"#table={lobby.add(first).id}" if resumed else ""
         if as_json:

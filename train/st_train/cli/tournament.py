@@ -1,12 +1,21 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from .._contests import DEFAULT_GAMES, PLOT_FILE, Tournament
 from .._contests import tournament as play_tournament
 from .._stats import Rating
-from ._common import JsonOption, RulesOption, SeedOption, SetOption, chosen_rules, printable
+from ._common import (
+    JsonOption,
+    MoveSecondsOption,
+    OnFaultOption,
+    RulesOption,
+    SeedOption,
+    SetOption,
+    chosen_rules,
+    printable,
+)
 from ._contest import SchedulerOption, WorkersOption, print_rows, report, seat_names
 
 
@@ -53,6 +62,8 @@ def tournament(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write tournament.json and tournament.png there.")
     ] = None,
+    move_seconds: MoveSecondsOption = None,
+    on_fault: OnFaultOption = "stop",
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     seed: SeedOption = 0,
@@ -63,7 +74,10 @@ def tournament(
     Example: schotten tournament random greedy odds ppo my_bot.py:Bot --rules st2 --out ladder
     """
     chosen = chosen_rules(rules, changes)
-    options = dict(search_games=search_games, anchor=anchor, out=out, workers=workers, scheduler=scheduler)
+    options: dict[str, Any] = dict(
+        search_games=search_games, anchor=anchor, out=out, workers=workers, scheduler=scheduler
+    )
+    options |= dict(move_seconds=move_seconds, on_fault=on_fault)
     report(
         play_tournament,
         lambda result: _show(result, out),

@@ -3,9 +3,12 @@ from typing import Annotated, Any
 
 import typer
 
+from st_env import __version__
+
 from ._common import (
     INTERRUPTED,
     JsonOption,
+    MoveSecondsOption,
     NetworkOption,
     RulesOption,
     SetOption,
@@ -41,6 +44,8 @@ def train(
         list[str] | None,
         typer.Option("--with", metavar="KEY=VALUE", help="Any other key of a config; repeatable."),
     ] = None,
+    move_seconds: MoveSecondsOption = None,
+    on_fault: Annotated[str | None, typer.Option(help="When the opponent fails: stop, or forfeit.")] = None,
     seed: Annotated[int | None, typer.Option(help="Fixes the first weights and every deal.")] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -61,6 +66,8 @@ def train(
         "workers": workers,
         "device": device,
         "seed": seed,
+        "move_seconds": move_seconds,
+        "on_fault": on_fault,
     }
     given: dict[str, Any] = assignments(settings, "--with") | {
         key: flag for key, flag in flags.items() if flag is not None
@@ -80,7 +87,9 @@ def train(
     if result is None:
         return
     if as_json:
-        print_json(result._asdict() | {"checkpoint": str(result.checkpoint)})
+        origin = read_json(out / "provenance.json")
+        made = {"version": __version__, "hashes": origin["hashes"]}
+        print_json(result._asdict() | {"checkpoint": str(result.checkpoint)} | made)
     else:
         print(f"{result.steps:,} steps in {result.seconds:.0f} s. The network is in {result.checkpoint}.")
         if ":" in (code := read_json(out / "config.json")["network"]):

@@ -15,7 +15,8 @@ from st_agents import Agent
 from st_env import FileError, Game, Match, Rules, SchottenError
 from st_env._support import brief
 
-from ..players import BUILT_IN_AGENTS, DEFAULT_AGENT, judge_for, own_agent, warm_up
+from ..._jobs import dismiss_bots, entered, limited, own_agent
+from ..players import BUILT_IN_AGENTS, DEFAULT_AGENT, judge_for, warm_up
 from ..records import games_of, numbered_game
 from ..saves import FOLDER, Saves
 from ..sitting import Sitting
@@ -139,24 +140,32 @@ class Lobby:
     """
 
     def __init__(
-        self, first: Sitting, opponents: list[str], adviser: str, seed: int | None, folder: Path = FOLDER
+        self,
+        first: Sitting,
+        opponents: list[str],
+        adviser: str,
+        seed: int | None,
+        folder: Path = FOLDER,
+        move_seconds: float | None = None,
     ) -> None:
         self._first, self._adviser, self._folder = first, adviser, folder
         self._seeds = itertools.repeat(None) if seed is None else itertools.count(seed)
         self._rules = {str(each): each for each in (*map(st_env.rules, st_env.PRESETS), first.rules)}
+        self._move_seconds = move_seconds
         self._built_in = BUILT_IN_AGENTS
         own = [name for name in opponents if name not in self._built_in]
         self._opponents = {
             game: list(dict.fromkeys([*(x for x in own if self._plays(x, rules)), *self._built_in]))
             for game, rules in self._rules.items()
         }
+        dismiss_bots()
         self._default_opponent = opponents[0]
         self._tables: dict[str, Table] = {}
         self._lock, self._reviewing = threading.Lock(), threading.Semaphore(2)
 
     def _plays(self, opponent: str, rules: Rules) -> bool:
         try:
-            own_agent(opponent, rules)
+            entered(opponent, rules, self._move_seconds)
         except SchottenError:
             if rules == self._first.rules:
                 raise
@@ -188,7 +197,9 @@ class Lobby:
             raise SchottenError(f"the opponent {brief(opponent)} is not on offer for {game}")
         rules, seed = self._rules[game], next(self._seeds)
         contest = Game(rules, seed) if rounds is None else Match(rules, seed, rounds=rounds)
-        agent = own_agent(opponent, rules, secrets.randbits(32) if seed is None else seed)
+        agent = own_agent(
+            limited(opponent, self._move_seconds), rules, secrets.randbits(32) if seed is None else seed
+        )
         return self.add(Sitting(contest, seat, agent))
 
     def add(self, sitting: Sitting) -> Table:
@@ -222,11 +233,10 @@ class Lobby:
     def review_upload(self, contest: Game | Match, number: int) -> dict[str, Any]:
         return self.review(numbered_game(contest, number)) | {"games": len(games_of(contest))}
 
-    @staticmethod
-    def _fitting(spelling: str, rules: Rules) -> Agent:
+    def _fitting(self, spelling: str, rules: Rules) -> Agent:
         """A user's network knows one set of rules; the default agent stands in for the others."""
         try:
-            return own_agent(spelling, rules)
+            return own_agent(limited(spelling, self._move_seconds), rules)
         except FileError:
             return own_agent(DEFAULT_AGENT, rules)
 

@@ -23,7 +23,7 @@ def _by_thread(name: str) -> Callable[..., Any]:
 def private_random() -> Iterator[None]:
     """Meanwhile, the functions of `random` give every other thread another generator.
 
-    A Dask worker's own threads draw on `random` whenever their timers fire, which would change a
+    A library's threads may draw on `random` whenever their timers fire, which would change a
     seeded bot's moves from one run to the next. Only one thread may be in here at a time.
     """
     global _player

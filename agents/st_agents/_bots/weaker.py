@@ -1,0 +1,42 @@
+"""`AGENT~0.3`: an agent that now and then misses its best move."""
+
+import numpy as np
+
+from st_env import Views
+
+from .._agent import Agent
+from .._kernels import Scores, best_rows, move_counts
+
+NEXT_BEST = 3
+
+
+def _uniform(bits: np.ndarray) -> np.ndarray:
+    """From int64 to numbers in [0, 1) that are unrelated to any other use of these bits."""
+    mixed = bits.view(np.uint64)
+    for _ in range(2):
+        mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0x9E3779B97F4A7C15)
+    return (mixed >> np.uint64(11)) / (1 << 53)
+
+
+class Weaker(Agent):
+    """With the chance `slip` it plays one of the agent's next best moves, each as often. Equals are
+    ranked at random, so an agent that only names its move slips to any other."""
+
+    def __init__(self, name: str, seed: int, agent: Agent, slip: float) -> None:
+        super().__init__(name, agent.rules, seed)
+        self._agent, self._slip = agent, slip
+        self._searches, self._recalls = agent._searches, agent._recalls
+
+    def _score(self, views: Views) -> Scores:
+        scored, counts, noise = self._agent._score(views), move_counts(views._records), self._noise(views)
+        scores, best = scored.scores.copy(), best_rows(counts, scored.scores)
+        top = scores[best]
+        scores[best] = np.inf
+        owner = np.repeat(np.arange(len(views)), counts)
+        ranked = np.lexsort((_uniform(noise[owner] + scored.actions + 1), -scores, owner))
+        scores[best] = top
+        draw = _uniform(noise)
+        slips = (draw < self._slip) & (counts > 1)
+        rank = 1 + (draw[slips] / self._slip * np.minimum(NEXT_BEST, counts[slips] - 1)).astype(np.int64)
+        scores[ranked[(np.cumsum(counts) - counts)[slips] + rank]] = top[slips] + 1
+        return scored._replace(scores=scores)

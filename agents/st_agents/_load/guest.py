@@ -1,0 +1,52 @@
+"""A user's bot, inside its host process."""
+
+import dataclasses
+import functools
+import random
+import types
+from typing import Any
+
+import numpy as np
+
+from st_env import Batch, Rules, Views
+from st_env._core import layout as L
+
+from .._outside import UserBot, private_random
+from .spec import Spec
+
+
+def _load_kernels(rules: Rules) -> None:
+    views = Batch(rules, size=1, history=True).views()
+    UserBot("", rules, types.SimpleNamespace(act=lambda views: views.mask.argmax(1))).act(views)
+    UserBot("", rules, types.SimpleNamespace(choose=lambda view, legal, history: legal[0])).act(views)
+    _ = views.observation
+
+
+class Guest:
+    """Its methods are the requests of `apart.Host`. `place` gets the index of the view that is next."""
+
+    def __init__(self, place: memoryview) -> None:
+        self._place, self._chance = place, private_random()
+        self._chance.__enter__()  # For as long as the process lives.
+
+    def pack(self, spec: Spec, rules: Rules) -> Spec:
+        return dataclasses.replace(spec, batched=self._made(spec, rules, 0)._batched).packed(rules)
+
+    def seat(self, spec: Spec, rules: Rules, seed: int, chance: int) -> tuple[bool, bool]:
+        assert spec.code
+        if spec.move_seconds:
+            _load_kernels(rules)  # Now, and not on the bot's clock.
+        spec.code.get()  # Code that runs on import may use the generators too, so it runs first.
+        random.seed(chance)
+        np.random.seed(chance % (1 << 32))
+        self._bot = self._made(spec, rules, seed)
+        return self._bot._batched, self._bot._recalls
+
+    def act(self, records: bytearray, *rest: Any) -> list[int]:
+        return self._bot.act(Views(self._bot.rules, np.frombuffer(records, L.STATE), *rest)).tolist()
+
+    def _made(self, spec: Spec, rules: Rules, seed: int) -> UserBot:
+        bot = spec.at_its_best(rules, seed)
+        assert isinstance(bot, UserBot)
+        bot._before_move = functools.partial(self._place.__setitem__, 0)
+        return bot
