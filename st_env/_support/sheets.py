@@ -19,7 +19,7 @@ def _rows(text: str, separator: str, strict: bool = False) -> Iterator[list[str]
 
 
 def _lowered(cells: list[str]) -> list[str]:
-    return [cell.lower() for cell in cells]
+    return [cell.lower().replace(" ", "_") for cell in cells]
 
 
 def _find_header(

@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -15,7 +16,7 @@ import pytest
 
 import st_env
 import st_train
-from contests import schotten
+from contests import SAMPLES, schotten
 from st_agents import AgentError
 from st_agents._outside import child
 from st_train import Unfinished, evaluate
@@ -291,3 +292,15 @@ def test_a_stopped_exploit_keeps_its_networks_and_goes_on_to_the_same_result(cap
     resumed = json.loads(schotten(capfd, *words, "--out", "ex", "--resume")[1])
     assert all(resumed[key] == straight[key] for key in ("steps", "score_by_seat"))
     assert sorted(os.listdir("ex")) == ["exploit.json", "seat0.pt", "seat1.pt"]
+
+
+def test_the_stored_samples_of_an_unfinished_exploit_and_a_provenance_still_open():
+    os.mkdir("ex")
+    shutil.copy(SAMPLES / "unfinished.zip", "ex")
+    settings = {"games": 4, "lane_width": 8, "trunk_width": 8, "move_width": 8}
+    result = st_train.exploit("random", games=2, steps=1, settings=settings, out="ex", resume=True, workers=1)
+    assert result.steps[0] == 65
+    st_train.train(out="run", opponent="random", steps=1, workers=1, monitor_games=0, **settings)
+    shutil.copy(SAMPLES / "provenance.json", "run")
+    assert st_train.train(out="run", resume=True, steps=200).finished
+    assert json.loads(Path("run/provenance.json").read_text())["directory"] == "/no/such/place"

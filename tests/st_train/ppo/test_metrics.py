@@ -81,7 +81,7 @@ def test_curves_names_what_is_wrong(words, cause, capfd):
 def test_the_sample_reads_the_same_from_a_spreadsheet():
     text, rows = (SAMPLES / "metrics.csv").read_text(), read_metrics(SAMPLES / "metrics.csv")
     assert rows[0]["steps"] == 0 and rows[-1]["score/games"] == 4
-    saved = "My run\n\n" + text.replace(",", ";").replace(".", ",").upper()
+    saved = "My run\n\n" + text.replace(",", ";").replace(".", ",").replace("_", " ").upper()
     Path("m.csv").write_text(saved, encoding="utf-8-sig", newline="\r\n")
     assert read_metrics(Path("m.csv")) == rows
     Path("m.csv").write_text(text + '1,"1,500",3\n')
