@@ -10,7 +10,7 @@ import numpy as np
 
 from ._adapters import CHANCE, TERMINAL, Dealer, Node, dealer_for, redealt, remembered
 from ._games import describe, observations
-from ._rules import Rules, RulesLike, codebook, rules_from_data
+from ._rules import Rules, RulesLike, codebook, hand_sizes, rules_from_data
 from ._rules import rules as make_rules
 from ._support import brief, parse_json, require, whole_number
 from .errors import SchottenError
@@ -62,8 +62,9 @@ def _longest_game(rules: Rules) -> int:
     A card is played once, or again after an action card has brought it back. At most three passes come
     before each play and four at the end. A turn has at most a cauldron, a play, an `end` and a draw, and
     an effect five choices. Each retreat and each claim takes a card that was played or moved.
+    `restock` brings back two cards and `swap` has six choices, so each counts as a further play.
     """
-    plays = len(rules.cards) + len(rules.tactics)
+    plays = len(rules.cards) + len(rules.tactics) + len({"restock", "swap"}.intersection(rules.tactics))
     return (4 * plays + 4) * 4 + 5 * len(rules.tactics) + 2 * plays
 
 
@@ -148,7 +149,7 @@ class SpielState(pyspiel.State):
 
     def returns(self) -> list[float]:
         dealer, node, _ = self._point
-        return list(dealer.returns(node.record))
+        return list(dealer.returns(node))
 
     def view(self, player: int) -> dict[str, Any]:
         """What `Game.view` gives, and so what an agent's `choose` takes."""
@@ -180,7 +181,9 @@ class _Observer:
     def __init__(self, rules: Rules, recall: bool) -> None:
         self._rules, self._recall, self._size = rules, recall, codebook(rules).observation_size
         # A card comes into a hand, or into sight there, once, or again after each tactic card.
-        events = _longest_game(rules) + len(rules.cards) + len(rules.tactics) * 2 * (rules.hand_size + 3)
+        events = (
+            _longest_game(rules) + len(rules.cards) + len(rules.tactics) * 2 * (max(hand_sizes(rules)) + 3)
+        )
         self.tensor = np.zeros(self._size + 2 * events * recall, np.float32)
         self.dict = rules.split_observation(self.tensor[: self._size])
         if recall:

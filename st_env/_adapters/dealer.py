@@ -2,7 +2,7 @@
 
 The core draws from decks that are already in order. So a move is first tried on a copy, to learn how
 many cards it draws. Chance then names them, they are put where the core will find them, and the move
-is made. A deck's cards are open to chance except for those that `recruit` has put under it.
+is made. A deck's cards are open to chance except for those that have been put under it.
 """
 
 import functools
@@ -14,7 +14,7 @@ import numpy as np
 from .._core import layout as L
 from .._core import loops
 from .._games import legal_actions, refusal, views_of
-from .._rules import Rules, codebook, unpack
+from .._rules import Rules, codebook, hand_sizes, unpack
 from ..errors import IllegalMove
 
 CHANCE, TERMINAL = -1, -4  # OpenSpiel's numbers for these two.
@@ -32,13 +32,22 @@ class Node(NamedTuple):
     places: tuple[tuple[int, int], ...] = ()  # The deck and the place in it of each card still to name.
 
     def states(self) -> np.ndarray:
-        """STATE [1], a new copy."""
-        return np.frombuffer(bytearray(self.record), L.STATE)
+        """STATE [1], a new copy. A record from an older pickle is shorter."""
+        return np.frombuffer(bytearray(self.record.ljust(L.STATE.itemsize, b"\0")), L.STATE)
 
 
 class Step(NamedTuple):
     node: Node
     news: tuple[str, str]  # What each player has learnt, in words.
+
+
+def _put_under(before: np.ndarray, after: np.ndarray) -> list[int]:
+    """By deck, how many cards a move has put under it."""
+    old, new = (
+        [set(each["deck"][0, deck, :size].tolist()) for deck, size in enumerate(each["deck_size"][0])]
+        for each in (before, after)
+    )
+    return [len(new[deck] - old[deck]) for deck in range(2)]
 
 
 class Dealer:
@@ -54,7 +63,7 @@ class Dealer:
 
         states = np.zeros(1, L.STATE)
         loops.start_games(self._book.record, states, False)
-        dealt, left = 2 * rules.hand_size, int(states["deck_size"][0, L.MAIN])
+        dealt, left = sum(hand_sizes(rules)), int(states["deck_size"][0, L.MAIN])
         states["hand"] = states["groups"] = states["moves"] = 0
         states["deck_size"][0, L.MAIN] += dealt
         places = tuple((L.MAIN, left + i) for i in reversed(range(dealt)))
@@ -63,8 +72,8 @@ class Dealer:
     def __reduce__(self) -> Any:
         return dealer_for, (self.rules,)
 
-    def _returns(self, record: bytes) -> tuple[float, float]:
-        state = np.frombuffer(record, L.STATE)[0]
+    def _returns(self, node: Node) -> tuple[float, float]:
+        state = node.states()[0]
         if state["phase"] != L.OVER or state["winner"] == L.NONE:
             return 0.0, 0.0
         return (1.0, -1.0) if state["winner"] == 0 else (-1.0, 1.0)
@@ -79,8 +88,10 @@ class Dealer:
         wanted = 1
         if node.waits == _DEAL:
             # A hand is dealt in rising order, so that it has one history and not one for each order.
-            wanted = (len(node.places) - 1) % self.rules.hand_size + 1
-            if wanted < self.rules.hand_size:
+            first, second = hand_sizes(self.rules)
+            left = len(node.places)
+            wanted, size = (left - second, first) if left > second else (left, second)
+            if wanted < size:
                 cards = [card for card in cards if card > state["deck"][deck, place + 1]]
         hands = math.comb(len(cards), wanted)
         return {
@@ -103,15 +114,16 @@ class Dealer:
         before, after = node.states(), node.states()
         loops.try_move(self._book.record, after, action)
         sizes, left = before["deck_size"][0].tolist(), after["deck_size"][0].tolist()
+        added = _put_under(before, after)
         places = tuple(
             (deck, place)
             for deck in range(2)
-            for place in reversed(range(max(left[deck], node.under[deck]), sizes[deck]))
+            for place in reversed(range(max(left[deck] - added[deck], node.under[deck]), sizes[deck]))
         )
         text = self._book.texts[action]
         words = [f" {node.player}:{text}"] * 2
         if before["phase"][0] == L.PUTTING_BACK:
-            back = "tactic" if left[L.TACTIC] > sizes[L.TACTIC] else "main"
+            back = "tactic" if added[L.TACTIC] else "main" if added[L.MAIN] else "?"
             words[1 - node.player] = f" {node.player}:pick {back}"
         step = self._proceed(node._replace(player=CHANCE, waits=action, places=places))
         return Step(step.node, (words[0] + step.news[0], words[1] + step.news[1]))
@@ -135,20 +147,23 @@ class Dealer:
         else:
             loops.try_move(self._book.record, after, node.waits)
         under = []
-        for deck, (size, left) in enumerate(zip(before["deck_size"][0], after["deck_size"][0], strict=True)):
-            under.append(int(node.under[deck] + 1 if left > size else min(node.under[deck], left)))
+        for deck, (added, left) in enumerate(
+            zip(_put_under(before, after), after["deck_size"][0], strict=True)
+        ):
+            under.append(int(min(node.under[deck] + added, left)))
             after["deck"][0, deck, left:] = 0
         player = TERMINAL if after["phase"][0] == L.OVER else int(after["player"][0])
         news = self._sight(before, after, 0), self._sight(before, after, 1)
         return Step(Node(after.tobytes(), player, tuple(under)), news)
 
     def _sight(self, before: np.ndarray, after: np.ndarray, viewer: int) -> str:
-        """The cards that have come into the viewer's sight in either hand."""
+        """The cards that have come into the viewer's sight in either hand; a swap's before a draw's."""
+        held = unpack(before["hand"][0, 1 - viewer])
         old, new = (views_of(self.rules, each, viewer=viewer)["hand"][0] for each in (before, after))
         return "".join(
             f" {'+' if holder == viewer else '!'}{self._book.names[card]}"
             for holder, cards in enumerate((new & ~old).tolist())
-            for card in unpack(cards)
+            for card in sorted(unpack(cards), key=lambda card: holder == viewer and card not in held)
         )
 
     def view(self, node: Node, viewer: int) -> Any:

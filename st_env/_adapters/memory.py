@@ -5,7 +5,7 @@ import random
 import re
 from collections.abc import Iterator
 
-from .._rules import Rules, codebook
+from .._rules import Rules, codebook, hand_sizes
 from .dealer import CHANCE, Dealer
 
 _PIECE = re.compile(r" ([01]:|[+!])(.+?)(?= [01]:| [+!]|$)")
@@ -36,7 +36,7 @@ def _is_possible(dealer: Dealer, actions: list[int]) -> bool:
 def redealt(dealer: Dealer, steps: list[tuple[int, int]], memory: str, rng: random.Random) -> list[int]:
     """The actions of `steps` (player, action), after a shuffle of the cards that `memory` never names."""
     rules, named = dealer.rules, set(re.findall(r"\w+", memory))
-    book, hand = codebook(rules), rules.hand_size
+    book, (first, second) = codebook(rules), hand_sizes(rules)
     unseen = [card for card in rules.cards if card not in named]
     by_kind = [[card for card in unseen if (card in rules.tactics) == tactic] for tactic in (False, True)]
     for tries in itertools.count():
@@ -49,8 +49,8 @@ def redealt(dealer: Dealer, steps: list[tuple[int, int]], memory: str, rng: rand
         }
         outcomes = {rules.cards.index(old): rules.cards.index(new) for old, new in renamed.items()}
         actions = [outcomes.get(a, a) if player == CHANCE else picks.get(a) or a for player, a in steps]
-        for start in (0, hand):  # A hand is dealt in rising order.
-            actions[start : start + hand] = sorted(actions[start : start + hand])
+        for hand in (slice(first), slice(first, first + second)):  # A hand is dealt in rising order.
+            actions[hand] = sorted(actions[hand])
         if _is_possible(dealer, actions):
             break
     return actions

@@ -4,14 +4,18 @@ A card that takes choices has up to three parts: what may be picked (`picks`), w
 card may go (`targets`, `partners`), and what then happens (`resolve`).
 """
 
-from .bits import bit, lowest, without_lowest
+from .bits import bit, lowest, popcount, without_lowest
 from .jit import inner
 from .layout import (
     ASKS_DRAWS,
+    ASKS_HANDS,
     ASKS_NOTHING,
     BETRAY,
+    BLAST,
     DESERT,
     DISCARDED,
+    EITHER,
+    ENLIST,
     EXCHANGE,
     EXPLODE,
     FOG,
@@ -22,14 +26,28 @@ from .layout import (
     NONE,
     OWN,
     REDEPLOY,
+    RESTOCK,
     SCOUT,
     SUPPORT,
+    SWAPPED,
     TACTIC,
     TROOP,
     Rules,
     State,
 )
-from .piles import arrive, clear_side, discard, find, judge_lane, lay, lift, occupied, open_lanes, room
+from .piles import (
+    arrive,
+    clear_side,
+    discard,
+    find,
+    judge_lane,
+    lay,
+    lift,
+    occupied,
+    open_lanes,
+    put_under,
+    room,
+)
 
 
 @inner
@@ -49,14 +67,28 @@ def troops(s: State, p: int, lanes: int) -> tuple[int, int]:
 
 
 @inner
+def _oldest_troops(r: Rules, s: State) -> tuple[int, int]:
+    """The main cards, and the wild cards, that are the oldest of their sides."""
+    main = wild = 0
+    for lane in range(r.lanes):
+        for p in range(2):
+            if s.count[lane, p] and s.side[lane, p, 0] >> 6 == MAIN:
+                main |= bit(s.side[lane, p, 0])
+            elif s.count[lane, p]:
+                wild |= bit(s.side[lane, p, 0])
+    return main, wild
+
+
+@inner
 def is_joker(card: int) -> bool:
     return card == JOKER1 or card == JOKER2
 
 
 @inner
-def owner_of_picks(r: Rules, s: State, effect: int) -> int:
-    """The player among whose troops an effect picks."""
-    return s.player if r.source[effect] == OWN else 1 - s.player
+def owner_of_pick(r: Rules, s: State, effect: int, card: int) -> int:
+    """The player among whose troops an effect picks. The card matters only if that may be either."""
+    is_own = find(r, s, s.player, card)[0] != NONE if r.source[effect] == EITHER else r.source[effect] == OWN
+    return s.player if is_own else 1 - s.player
 
 
 @inner
@@ -76,8 +108,12 @@ def picks(r: Rules, s: State, effect: int) -> tuple[int, int]:
     """The main cards, and the wild cards, with which the mover can finish an effect."""
     p = s.player
     space, lanes = room(r, s, p), open_lanes(r, s)
+    if effect == RESTOCK:
+        return (s.discard[MAIN] if s.deck_size[MAIN] > 1 and popcount(s.discard[MAIN]) > 1 else 0), 0
     if r.source[effect] == DISCARDED:
         return (s.discard[MAIN] if space else 0), 0
+    if effect == BLAST:
+        return _oldest_troops(r, s)
     if effect == REDEPLOY:
         if not r.redeploy_discards and not without_lowest(space):
             lanes = lanes & ~space if space else 0
@@ -92,7 +128,7 @@ def picks(r: Rules, s: State, effect: int) -> tuple[int, int]:
             lanes = r.all_lanes
         if not space:
             lanes = 0
-    main, wild = troops(s, owner_of_picks(r, s, effect), lanes)
+    main, wild = troops(s, owner_of_pick(r, s, effect, NONE), lanes)
     return main, (0 if effect == BETRAY and not r.betray_any else wild)
 
 
@@ -103,6 +139,9 @@ def can_act(r: Rules, s: State, effect: int) -> bool:
         return True
     if r.asks[effect] == ASKS_DRAWS:
         return s.deck_size[MAIN] + s.deck_size[TACTIC] > 0
+    if r.asks[effect] == ASKS_HANDS:
+        theirs = popcount(s.hand[1 - s.player, MAIN]) + s.hidden[MAIN]
+        return min(popcount(s.hand[s.player, MAIN]), theirs) >= SWAPPED
     main, wild = picks(r, s, effect)
     return (main | wild) != 0
 
@@ -119,8 +158,10 @@ def targets(r: Rules, s: State, effect: int, card: int) -> int:
 
 
 @inner
-def partners(r: Rules, s: State, card: int) -> tuple[int, int]:
-    """The troops that can be exchanged with a picked one."""
+def partners(r: Rules, s: State, effect: int, card: int) -> tuple[int, int]:
+    """The second cards that can go with a picked one."""
+    if effect == RESTOCK:
+        return s.discard[MAIN] & ~bit(card), 0
     return troops(s, s.player, r.all_lanes & ~bit(find(r, s, s.player, card)[0]))
 
 
@@ -171,7 +212,7 @@ def _explode(r: Rules, s: State, lane: int) -> None:
 
 @inner
 def _support(r: Rules, s: State, card: int, lane: int) -> None:
-    """House reading, guessed from the name: a discarded main card joins the mover's side."""
+    """`support` and `enlist`: a discarded main card joins the mover's side."""
     s.discard[MAIN] &= ~bit(card)
     lay(r, s, lane, s.player, card)
 
@@ -188,18 +229,52 @@ def _exchange(r: Rules, s: State, card: int, other: int) -> None:
 
 
 @inner
+def _blast(r: Rules, s: State, card: int) -> None:
+    owner = owner_of_pick(r, s, BLAST, card)
+    clear_side(r, s, find(r, s, owner, card)[0], owner)
+
+
+@inner
+def _restock(s: State, card: int) -> None:
+    s.discard[MAIN] &= ~bit(card)
+    s.seen[MAIN] &= ~bit(card)
+    put_under(s, MAIN, card)
+    for p in range(2):
+        s.known[p, MAIN] |= bit(card)
+
+
+@inner
+def offer_for_swap(s: State, card: int) -> None:
+    """One pick. The players take turns to make all of theirs, and at the last the cards change hands."""
+    s.offered |= bit(card)
+    s.returns -= 1
+    if s.returns % SWAPPED == 0:
+        s.player = 1 - s.player
+    if s.returns == 0:
+        for p in range(2):
+            s.hand[p, MAIN] ^= s.offered
+            s.known[p, MAIN] = (s.known[p, MAIN] | s.offered) & ~s.hand[p, MAIN]
+        s.offered = 0
+
+
+@inner
 def resolve(r: Rules, s: State, effect: int, card: int, choice: int) -> None:
-    """Carry out an effect, given the picked card and its target (for `exchange`, the second card)."""
+    """Carry out an effect, given the picked card and its target or the second card."""
     if effect == SCOUT:
         _scout(s)
     elif effect == DESERT:
         _desert(r, s, card)
-    elif effect == SUPPORT:
+    elif effect == BLAST:
+        _blast(r, s, card)
+    elif effect == RESTOCK:
+        _restock(s, card)
+        _restock(s, choice)
+    elif effect == SUPPORT or effect == ENLIST:
         _support(r, s, card, choice)
     elif effect == EXCHANGE:
         _exchange(r, s, card, choice)
     else:
-        _move_troop(r, s, owner_of_picks(r, s, effect), card, choice)
+        _move_troop(r, s, owner_of_pick(r, s, effect, card), card, choice)
 
 
 @inner

@@ -2,7 +2,7 @@
 
 from .bits import bit, mix, nth, popcount
 from .jit import inner
-from .layout import FIRST_TACTIC, MAIN, MAX_DECK, NONE, TACTIC, Rules, State
+from .layout import FIRST_TACTIC, MAIN, MAX_DECK, NONE, SWAP, SWAPPED, TACTIC, Rules, State
 from .legal import list_actions
 from .piles import roll
 
@@ -13,6 +13,7 @@ def conceal(r: Rules, s: State, viewer: int) -> None:
     other = 1 - viewer
     s.viewer = viewer
     s.rng = 0
+    s.offered &= s.hand[viewer, MAIN]
     s.hidden[MAIN] = s.hidden[TACTIC] = 0
     for kind in range(2):
         unknown = s.hand[other, kind] & ~s.known[viewer, kind]
@@ -69,6 +70,9 @@ def imagine(r: Rules, s: State, seed: int) -> None:
             else:
                 s.deck[deck, i] = card
         s.hidden[deck] = 0
+    while s.effect == SWAP and popcount(s.offered) + s.returns < 2 * SWAPPED:
+        rest = s.hand[other, MAIN] & ~s.offered
+        s.offered |= bit(nth(rest, roll(s, popcount(rest))))
     s.viewer = NONE
     list_actions(r, s)
 
@@ -85,4 +89,4 @@ def fingerprint(r: Rules, view: State, seed: int) -> int:
             for i in range(view.count[lane, p]):
                 cards = cards * 128 + view.side[lane, p, i] + 1
         noise = mix(noise) ^ cards
-    return mix(noise ^ (view.owned[view.viewer] + 4096 * (view.picked + 1)))
+    return mix(noise ^ view.offered ^ (view.owned[view.viewer] + 4096 * (view.picked + 1)))

@@ -1,5 +1,6 @@
 """How kernels are compiled and cached."""
 
+import contextlib
 import functools
 import hashlib
 import inspect
@@ -10,6 +11,7 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -76,6 +78,22 @@ def _cache_folder(sources: Path) -> str | None:
     return str(folder) if os.access(folder, os.W_OK) else None
 
 
+class _Cache(FunctionCache):
+    """A damaged file or a full disk costs only the time to compile again."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # A damaged pickle can raise nearly anything.
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(Exception):
+            super().save_overload(sig, data)
+
+
 def kernel(function: F, parallel: bool = False) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk where possible."""
     if not COMPILED:
@@ -87,7 +105,7 @@ def kernel(function: F, parallel: bool = False) -> F:
     if folder is not None:
         previous, config.CACHE_DIR = config.CACHE_DIR, folder
         try:
-            dispatcher.enable_caching()
+            dispatcher._cache = _Cache(function)
         except RuntimeError:
             pass  # numba found nowhere to write: compile on every start.
         finally:

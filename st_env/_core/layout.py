@@ -23,15 +23,17 @@ FIRST_TACTIC = 64
 # `_rules.tactics` says what each card is. Their numbers are released: a new card takes the next one.
 JOKER1, JOKER2, SPY, SHIELD, FOG, MUD, EXPLODE = range(64, 71)
 RECRUIT, SCOUT, REDEPLOY, DESERT, BETRAY, SUPPORT, EXCHANGE = range(71, 78)
-CARD_IDS = 78
+ENLIST, BLAST, RESTOCK, SWAP = range(78, 82)
+CARD_IDS = 82
 JOKER_BITS, SPY_BIT, SHIELD_BIT = 0b11, 0b100, 0b1000
 NONE = -1  # No card, player or lane; in a view, a hidden card of a deck.
 
 # A card's kind: it joins a side, lies on a lane, or takes effect and is discarded. Main cards are troops.
 TROOP, MODE, ACTION = range(3)
 # The choices that go with playing it, and where the first card that it picks lies.
-ASKS_LANE, ASKS_NOTHING, ASKS_DRAWS, ASKS_CARD, ASKS_CARD_AND_LANE, ASKS_TWO_CARDS = range(6)
-OWN, OPPOSING, DISCARDED = range(3)
+ASKS_LANE, ASKS_NOTHING, ASKS_DRAWS, ASKS_CARD, ASKS_CARD_AND_LANE, ASKS_TWO_CARDS, ASKS_HANDS = range(7)
+OWN, OPPOSING, DISCARDED, EITHER = range(4)
+SWAPPED = 3  # Cards that each player gives in a `swap`.
 
 FACE_NAMES = ("any", "high", "low", "same", "colour", "run")
 ANY, HIGH, LOW, ONLY_SAME, ONLY_COLOUR, ONLY_RUN = range(6)
@@ -59,7 +61,7 @@ PASSES_TO_END = 4
 
 OBSERVATION_PARTS = (
     *("hand", "discard", "sides", "lanes", "table"),
-    *("known_hand", "known_deck", "effect", "picked"),
+    *("known_hand", "known_deck", "effect", "picked", "retreats"),
 )
 
 RULES = record(
@@ -69,10 +71,17 @@ RULES = record(
         *[
             (name, np.int64)
             for name in (
-                *("siege", "colours", "values", "main_cards", "all_values", "hand_size"),
+                *("siege", "colours", "values", "main_cards", "all_values", "hand_size", "second_hand_size"),
                 *("lanes", "all_lanes", "manual", "early_claims", "claim_at_start"),
                 *("stones_to_win", "adjacent_to_win", "early_win", "award_at_once"),
-                *("damaged_to_win", "cauldrons", "retreat", "zero_eleven", "blocked_defender"),
+                *(
+                    "damaged_to_win",
+                    "cauldrons",
+                    "retreat",
+                    "max_retreats",
+                    "zero_eleven",
+                    "blocked_defender",
+                ),
                 *("lead_limit", "shared_deck", "redeploy_discards", "desert_awarded", "betray_any"),
                 *("spy_values", "shield_values", "card_count", "num_actions"),
             )
@@ -107,7 +116,7 @@ STATE = record(
         ("effect", I8),  # The action card whose effect is unfinished.
         ("picked", I8),
         ("draws", I8),  # Still to draw, and
-        ("returns", I8),  # still to put back, for `recruit`.
+        ("returns", I8),  # still to put back, for `recruit`; for `swap`, the picks still to make.
         ("poured", I8),
         ("closing_draw", I8),  # Whether this turn ends with a draw.
         ("passes", I8),
@@ -135,6 +144,9 @@ STATE = record(
         ("count", I8, (MAX_LANES, 2)),
         ("side", I8, (MAX_LANES, 2, MAX_SIDE)),  # Oldest first; only `count` entries mean anything.
         ("deck", I8, (2, MAX_DECK)),  # Bottom first; only `deck_size` entries mean anything.
+        # Pickles hold shorter records: a new field goes last, and is 0 in every game that had no use for it.
+        ("offered", np.int64),  # The main cards picked so far for `swap`.
+        ("retreats", I8),  # Left, under `max_retreats`.
     ]
 )
 

@@ -27,6 +27,7 @@ from .layout import (
     PUTTING_BACK,
     RECRUITING,
     RETREAT,
+    SWAP,
     TACTIC,
     TARGETING,
     TO,
@@ -88,7 +89,7 @@ def _offer_tactics(r: Rules, s: State) -> None:
 def _offer_play(r: Rules, s: State) -> None:
     p = s.player
     hand, space = s.hand[p, MAIN], room(r, s, p)
-    retreats = r.siege and p == ATTACKER and r.retreat
+    retreats = r.siege and p == ATTACKER and r.retreat and (r.max_retreats == NONE or s.retreats > 0)
     if hand and space:
         groups = 0
         rest = hand
@@ -128,12 +129,14 @@ def list_actions(r: Rules, s: State) -> None:
         _offer(s, r.first_action[TO], targets(r, s, s.effect, s.picked))
     else:
         main = tactic = 0
-        if phase == PUTTING_BACK:
+        if s.effect == SWAP:
+            main = s.hand[s.player, MAIN] & ~s.offered
+        elif phase == PUTTING_BACK:
             main, tactic = s.hand[s.player, MAIN], s.hand[s.player, TACTIC]
         elif phase == PICKING:
             main, tactic = picks(r, s, s.effect)
         elif phase == TARGETING:
-            main, tactic = partners(r, s, s.picked)
+            main, tactic = partners(r, s, s.effect, s.picked)
         _offer_cards(r, s, PICK, main, tactic)
 
 

@@ -8,9 +8,9 @@ from typing import Annotated, TypeAlias
 
 import numba
 
-from .bits import lowest, without_lowest
+from .bits import bit, lowest, without_lowest
 from .jit import inner, kernel
-from .layout import FIRST_TACTIC, MAIN, MAX_HAND, NONE, PUTTING_BACK, TACTIC, Array, Rules, State
+from .layout import FIRST_TACTIC, MAIN, MAX_HAND, NONE, PUTTING_BACK, SWAP, TACTIC, Array, Rules, State
 from .piles import deck_of
 from .turn import apply, deal, settle_rewards, shuffle
 
@@ -46,6 +46,18 @@ def _begin(r: Rules, s: State, log: Log, lengths: Lengths) -> None:
 
 
 @inner
+def _swap_noting(r: Rules, s: State, action: int, log: Log, lengths: Lengths) -> None:
+    """The cards that change hands come before the draw that may follow at once."""
+    held, offered = (s.hand[0, MAIN], s.hand[1, MAIN]), s.offered | bit(r.card[action])
+    tactics = s.hand[0, TACTIC] | s.hand[1, TACTIC]
+    apply(r, s, action)
+    for p in range(2):
+        new = s.hand[p, MAIN] & ~held[p]
+        _add_cards(r, log, lengths, p, r.num_actions, new & offered, 0)
+        _add_cards(r, log, lengths, p, r.num_actions, new & ~offered, s.hand[p, TACTIC] & ~tactics)
+
+
+@inner
 def _apply_noting(r: Rules, s: State, action: int, log: Log, lengths: Lengths) -> None:
     p = s.player + 0
     main, tactic, known_main, known_tactic = (
@@ -58,10 +70,13 @@ def _apply_noting(r: Rules, s: State, action: int, log: Log, lengths: Lengths) -
     if s.phase == PUTTING_BACK:
         hidden_pick = r.num_actions + 2 * r.card_count
         _add(log, lengths, 1 - p, p, hidden_pick)
-        if not r.shared_deck:
+        if not r.shared_deck and s.effect != SWAP:
             _add(log, lengths, 1 - p, p, hidden_pick + 1 + deck_of(r, r.card[action]))
     else:
         _add(log, lengths, 1 - p, p, action)
+    if s.effect == SWAP:
+        _swap_noting(r, s, action, log, lengths)
+        return
     apply(r, s, action)
     _add_cards(r, log, lengths, p, r.num_actions, s.hand[p, MAIN] & ~main, s.hand[p, TACTIC] & ~tactic)
     main = s.known[p, MAIN] & ~known_main & s.hand[1 - p, MAIN]

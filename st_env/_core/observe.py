@@ -10,7 +10,7 @@ from .layout import FIRST_TACTIC, MAIN, NONE, OBSERVATION_PARTS, OVER, TACTIC, A
 
 Row: TypeAlias = Annotated[Array, int8[::1]]
 
-_HAND, _DISCARD, _SIDES, _LANES, _TABLE, _KNOWN_HAND, _KNOWN_DECK, _EFFECT, _PICKED = range(
+_HAND, _DISCARD, _SIDES, _LANES, _TABLE, _KNOWN_HAND, _KNOWN_DECK, _EFFECT, _PICKED, _RETREATS = range(
     len(OBSERVATION_PARTS)
 )
 LANE_COLUMNS = (
@@ -88,6 +88,9 @@ def write_observation(r: Rules, view: State, out: Row) -> None:
             _mark(r, out, r.part[_EFFECT] - r.main_cards, 0, bit(view.effect))
         if view.picked != NONE:
             out[r.part[_PICKED] + r.slot[view.picked]] = 1
+        _mark(r, out, r.part[_PICKED], view.offered, 0)
+    if r.max_retreats != NONE:
+        out[r.part[_RETREATS]] = view.retreats
 
 
 @inner

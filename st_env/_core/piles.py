@@ -146,13 +146,17 @@ def deck_of(r: Rules, card: int) -> int:
 
 
 @inner
-def put_back(r: Rules, s: State, p: int, card: int) -> None:
-    """Put a card of the hand under its deck. The opponent can no longer place any hidden card."""
-    release(s, p, card)
-    deck = deck_of(r, card)
+def put_under(s: State, deck: int, card: int) -> None:
     for i in range(s.deck_size[deck], 0, -1):
         s.deck[deck, i] = s.deck[deck, i - 1]
     s.deck[deck, 0] = card
     s.deck_size[deck] += 1
+
+
+@inner
+def put_back(r: Rules, s: State, p: int, card: int) -> None:
+    """Put a card of the hand under its deck. The opponent can no longer place any hidden card."""
+    release(s, p, card)
+    put_under(s, deck_of(r, card), card)
     s.known[p, card >> 6] |= bit(card)
     s.known[1 - p, 0] = s.known[1 - p, 1] = 0

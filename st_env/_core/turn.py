@@ -5,7 +5,7 @@ from typing import Annotated, TypeAlias
 import numba
 
 from .bits import bit, lowest, popcount, without_lowest
-from .effects import is_joker, play_on_lane, recruit, resolve
+from .effects import is_joker, offer_for_swap, play_on_lane, recruit, resolve
 from .formations import claimable, wins_lane
 from .jit import inner
 from .layout import (
@@ -13,6 +13,7 @@ from .layout import (
     ADJACENT,
     ASKS_CARD,
     ASKS_DRAWS,
+    ASKS_HANDS,
     ASKS_NOTHING,
     ATTACKER,
     BLOCKED,
@@ -44,6 +45,8 @@ from .layout import (
     RETREAT,
     STALLED,
     STONES,
+    SWAP,
+    SWAPPED,
     TACTIC,
     TARGETING,
     Array,
@@ -208,6 +211,9 @@ def _play_card(r: Rules, s: State, verb: int, card: int, lane: int) -> int:
         if r.asks[card] == ASKS_DRAWS:
             recruit(s)
             return _RECRUITER
+        if r.asks[card] == ASKS_HANDS:
+            s.phase, s.returns = PUTTING_BACK, 2 * SWAPPED
+            return _WAITING
         if r.asks[card] != ASKS_NOTHING:
             s.phase = PICKING
             return _WAITING
@@ -226,6 +232,7 @@ def apply(r: Rules, s: State, action: int) -> None:
         part = _play_card(r, s, verb, card, lane)
     elif verb == RETREAT:
         clear_side(r, s, lane, ATTACKER)
+        s.retreats = max(s.retreats - 1, 0)
     elif verb == OIL:
         pour(r, s, lane)
         s.cauldrons -= 1
@@ -245,6 +252,9 @@ def apply(r: Rules, s: State, action: int) -> None:
         if s.phase == RECRUITING:
             s.draws -= 1
             part = _RECRUITER
+    elif s.effect == SWAP:
+        offer_for_swap(s, card)
+        part = _WAITING if s.returns else _JUDGING
     elif s.phase == PUTTING_BACK:
         put_back(r, s, p, card)
         s.returns -= 1
@@ -302,8 +312,8 @@ def deal(r: Rules, s: State) -> None:
     s.phase = PLAYING
     s.winner = s.effect = s.picked = s.viewer = NONE
     s.reason = s.draws = s.returns = s.poured = s.closing_draw = s.passes = s.last_turn = s.cancelled = 0
-    s.damaged = s.fog = s.mud = 0
-    s.cauldrons = r.cauldrons
+    s.damaged = s.fog = s.mud = s.offered = 0
+    s.cauldrons, s.retreats = r.cauldrons, max(r.max_retreats, 0)
     for i in range(2):
         s.hidden[i] = s.tactics_played[i] = s.jokers_played[i] = 0
         s.complete[i] = s.owned[i] = 0
@@ -313,7 +323,7 @@ def deal(r: Rules, s: State) -> None:
         s.count[lane, 0] = s.count[lane, 1] = 0
         judge_lane(r, s, lane)
     for p in range(2):
-        for _ in range(r.hand_size):
+        for _ in range(r.second_hand_size if p else r.hand_size):
             draw(s, p, MAIN)
     _run(r, s, _OPENING)
 

@@ -4,10 +4,10 @@ from .batch import MAX_BATCH, Batch
 from .game import Game, Outcome
 from .histories import History, Logs, read_history
 from .match import MATCH_FORMAT, SEED_BITS, Match
-from .position import describe
+from .position import describe, turn_owner
 from .position_reader import PositionReader
 from .refusals import refusal
 from .running import Running, views_in
 from .scoring import MAX_REPLAYS, is_replayed, match_length, match_winner, score_bounds, seat_of
-from .states import deal, full_states, legal_actions, masks, observations, put, take, views_of
+from .states import deal, full_states, legal_actions, masks, observations, put, take, upgraded, views_of
 from .views import GAME_BITS, Views

@@ -15,7 +15,7 @@ from .game import Game
 from .histories import Logs
 from .refusals import refusal
 from .running import Running
-from .states import deal, full_states, take
+from .states import deal, full_states, take, upgraded
 from .views import Views
 
 MAX_BATCH = 1 << 22
@@ -61,6 +61,7 @@ class Batch:
     def __setstate__(self, state: dict[str, Any]) -> None:
         before_history = {"_logs": None, "_finished": np.zeros(state["size"], np.int64)}
         vars(self).update(before_history | state, _record=codebook(state["rules"]).record)
+        self._states = upgraded(self._states)
 
     @property
     def player(self) -> np.ndarray:

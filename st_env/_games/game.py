@@ -15,9 +15,10 @@ from .._support import Int, Model, checked, generators, whole_number
 from ..errors import IllegalMove, PositionError
 from .histories import History, replayed, spelled
 from .position import describe
-from .position_reader import Cards, back_of, card_numbers, check_format, read_position, write_deck
+from .position_keys import Cards, check_format
+from .position_reader import back_of, card_numbers, read_position, write_deck
 from .refusals import refusal
-from .states import legal_actions, take, views_of
+from .states import legal_actions, take, upgraded, views_of
 
 RECORD_FORMAT = 1
 MAX_RECORD_MOVES = 5000
@@ -203,6 +204,7 @@ class Game:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _record=codebook(state["rules"]).record)  # Its layout is not stored.
+        self._states, self._origin = upgraded(self._states), upgraded(self._origin)
 
     def __repr__(self) -> str:
         status = self.outcome or f"player {self.player} to move"

@@ -13,7 +13,7 @@ from .._support import Int, Model, checked, generators, whole_number
 from ..errors import IllegalMove, PositionError, SchottenError
 from . import scoring
 from .game import Game, Outcome
-from .position_reader import check_format
+from .position_keys import check_format
 
 MATCH_FORMAT = 1
 SEED_BITS = 53  # A seed of our own choosing survives any JSON reader.

@@ -14,6 +14,11 @@ def _player(number: int) -> int | None:
     return None if number == L.NONE else number
 
 
+def turn_owner(states: Any) -> Any:
+    """Whose turn it is, in a record or in many: the mover's, except while he answers the other's `swap`."""
+    return states["player"] ^ ((states["effect"] == L.SWAP) & (states["returns"] <= L.SWAPPED))
+
+
 def describe(rules: Rules, state: Any) -> dict[str, Any]:
     """The position that one record holds; if the record is a view, the view."""
     s: dict[str, Any] = {
@@ -64,6 +69,10 @@ def describe(rules: Rules, state: Any) -> dict[str, Any]:
     }
     if s["phase"] == L.OVER:
         data["outcome"] = {"winner": _player(s["winner"]), "reason": L.REASON_NAMES[s["reason"]]}
+    if rules.max_retreats is not None:
+        data["retreats"] = s["retreats"]
+    if "swap" in rules.tactics:
+        data["turn"]["offered"] = cards([s["offered"], 0])
     if rules.tactics:
         data["tactic_deck"] = deck(L.TACTIC)
         data["tactics_played"] = s["tactics_played"]

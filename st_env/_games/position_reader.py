@@ -1,94 +1,25 @@
 """Reading a position or view into a record array. Nothing reaches a kernel before it is checked here."""
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import numpy as np
-from pydantic import BeforeValidator, Field
 
 from .._core import layout as L
 from .._core import loops
-from .._rules import Rules, codebook, pack, rules_from_data, spell_card
-from .._support import Bool, Int, Model, Word, brief, checked, is_format, word
+from .._rules import Rules, codebook, hand_sizes, pack, rules_from_data, spell_card, unpack
+from .._support import brief, checked
 from ..errors import PositionError
-from .position import POSITION_FORMAT
+from .position import POSITION_FORMAT, turn_owner
+from .position_keys import MAX_COUNT, Lane, Position, check_format
 from .states import legal_actions
 
-
-def _hidden_pile(value: Any) -> Any:
-    """A number stands for that many hidden cards."""
-    return [None] * value if type(value) is int and 0 <= value <= L.MAX_DECK else value
-
-
-MAX_COUNT = 99
 _ASKED_IN = {
     L.RECRUITING: [L.ASKS_DRAWS],
-    L.PUTTING_BACK: [L.ASKS_DRAWS],
+    L.PUTTING_BACK: [L.ASKS_DRAWS, L.ASKS_HANDS],
     L.PICKING: [L.ASKS_CARD, L.ASKS_CARD_AND_LANE, L.ASKS_TWO_CARDS],
     L.TARGETING: [L.ASKS_CARD_AND_LANE, L.ASKS_TWO_CARDS],
 }
-
-Player = Annotated[Int, Field(ge=0, le=1)]
-Count = Annotated[Int, Field(ge=0, le=MAX_COUNT)]
-Card = Annotated[str, Field(max_length=40)]
-Cards = Annotated[list[Card], Field(max_length=L.MAX_DECK)]
-Pile = Annotated[list[Card | None], Field(max_length=L.MAX_DECK), BeforeValidator(_hidden_pile)]
-
-
-class _Lane(Model):
-    sides: tuple[Cards, Cards] = ([], [])
-    first: Player | None = None
-    owner: Player | None = None
-    damaged: Bool = False
-    modes: Annotated[tuple[Annotated[Literal["fog", "mud"], Word], ...], Field(max_length=2)] = ()
-
-
-class _Turn(Model):
-    phase: Annotated[
-        Literal["play", "claim", "draw", "recruit", "put_back", "pick", "target", "over"], Word
-    ] = "play"
-    poured: Bool = False
-    closing_draw: Bool | None = None
-    effect: Card | None = None
-    picked: Card | None = None
-    draws: Annotated[Int, Field(ge=0, le=3)] = 0
-    returns: Annotated[Int, Field(ge=0, le=2)] = 0
-
-
-class _Outcome(Model):
-    winner: Player | None
-    reason: Annotated[str, Word]
-
-
-class _Position(Model):
-    format: Int = POSITION_FORMAT
-    rules: Any
-    player: Player
-    hands: tuple[Pile | None, Pile | None]
-    deck: Pile | None = None
-    discard: Cards = Field(default_factory=list)
-    lanes: Annotated[list[_Lane], Field(max_length=L.MAX_LANES)]
-    cauldrons: Count | None = None
-    passes: Annotated[Int, Field(ge=0, le=L.PASSES_TO_END)] = 0
-    last_turn: Bool = False
-    turn: _Turn = _Turn()
-    outcome: _Outcome | None = None
-    tactic_deck: Pile | None = None
-    tactics_played: tuple[Count, Count] = (0, 0)
-    jokers_played: tuple[Count, Count] | None = None
-    known: tuple[Cards, Cards] = ([], [])
-    viewer: Player | None = None
-    hand_tactics: tuple[Count, Count] | None = None
-
-
-def check_format(data: Any, what: str, known: int) -> None:
-    """Refuse a newer format by its number, before its new keys cause a less helpful error."""
-    for key, version in data.items() if isinstance(data, Mapping) else ():
-        if word(key) == "format" and not is_format(version, known):
-            raise PositionError(
-                f"{what}: format {brief(version)} is unknown; this version reads format {known}"
-            )
 
 
 def card_numbers(rules: Rules, names: list[Any], where: str) -> list[int]:
@@ -115,7 +46,7 @@ class PositionReader:
     def __init__(self, data: Any, what: str) -> None:
         check_format(data, what, POSITION_FORMAT)
         self.what = what
-        self.data = checked(_Position, data, PositionError, what)
+        self.data = checked(Position, data, PositionError, what)
         self.rules = rules_from_data(self.data.rules)
         self.names, self.record = codebook(self.rules).names, codebook(self.rules).record[0]
         self.states = np.zeros(1, L.STATE)
@@ -149,10 +80,11 @@ class PositionReader:
         self.read_turn(discard)
         self.check_played()
         self.read_hands_and_decks()
+        self.read_offered()
         self.read_outcome()
         return self.states
 
-    def read_lane(self, i: int, lane: _Lane) -> None:
+    def read_lane(self, i: int, lane: Lane) -> None:
         s, where, siege = self.s, f"lane {i + 1}", self.rules.game == "st2"
         self.need(lane.owner is None or not siege, f"{where} has an owner, but tiles have none in ST2")
         self.need(siege or not lane.damaged, f"{where} is damaged, but stones never are in ST1")
@@ -195,8 +127,13 @@ class PositionReader:
             cauldrons <= rules.cauldrons, f"{cauldrons} cauldrons are left, but {rules} has {rules.cauldrons}"
         )
         self.need(
-            not data.last_turn or (rules.game == "st2" and data.player == L.ATTACKER),
-            "only the Attacker in ST2 has a last_turn",
+            data.retreats is None or rules.max_retreats is not None,
+            f"'retreats' are counted only with the option max_retreats, which {rules} does not set",
+        )
+        s["retreats"] = left = (rules.max_retreats or 0) if data.retreats is None else data.retreats
+        self.need(
+            left <= (rules.max_retreats or 0),
+            f"{left} retreats are left, but max_retreats is {rules.max_retreats}",
         )
         jokers = data.jokers_played or tuple(
             sum(card in (L.JOKER1, L.JOKER2) for i in range(rules.lanes) for card in s["side"][i, p])
@@ -214,6 +151,7 @@ class PositionReader:
         self.need(data.outcome or phase != L.OVER, "the phase is 'over', but there is no outcome")
         self.need(not data.outcome or phase in (L.PLAYING, L.OVER), "a finished game has no turn in progress")
         effect, picked = self.cards([turn.effect, turn.picked], "turn")
+        s["effect"], s["returns"] = effect, turn.returns
         asks = None if effect == L.NONE else self.record["asks"][effect]
         self.need(
             asks in _ASKED_IN.get(phase, [None]),
@@ -236,27 +174,27 @@ class PositionReader:
             "the phase 'claim' needs the option claims = 'manual'",
         )
         self.need(
-            not turn.poured or (rules.game == "st2" and data.player == L.DEFENDER),
+            not turn.poured or (rules.game == "st2" and turn_owner(s) == L.DEFENDER),
             "only the Defender can have poured",
         )
+        self.need(
+            not data.last_turn or (rules.game == "st2" and turn_owner(s) == L.ATTACKER),
+            "only the Attacker in ST2 has a last_turn",
+        )
+        self.need(turn.returns <= 2 or effect == L.SWAP, "only swap has more than 2 'returns'")
         self.need(
             data.passes < L.PASSES_TO_END or data.outcome or phase == L.CLAIMING,
             f"after {L.PASSES_TO_END} passes the game is over, but there is no outcome",
         )
-        may_draw = phase in (L.CLAIMING, L.DRAWING, L.PICKING, L.TARGETING)
+        may_draw = phase in (L.CLAIMING, L.DRAWING, L.PICKING, L.TARGETING) or effect == L.SWAP
         closing_draw = may_draw and not data.passes if turn.closing_draw is None else turn.closing_draw
         self.need(may_draw or not closing_draw, f"no closing_draw is due in the phase '{turn.phase}'")
         self.need(
             not data.passes or not (closing_draw or effect != L.NONE or phase == L.DRAWING),
             "a card was played in this turn, so 'passes' must be 0",
         )
-        s["phase"], s["effect"], s["picked"] = phase, effect, picked
-        s["draws"], s["returns"], s["poured"], s["closing_draw"] = (
-            turn.draws,
-            turn.returns,
-            turn.poured,
-            closing_draw,
-        )
+        s["phase"], s["picked"] = phase, picked
+        s["draws"], s["poured"], s["closing_draw"] = turn.draws, turn.poured, closing_draw
 
     def check_played(self) -> None:
         """The counts must stay within their limit to the end, so that every later position loads too."""
@@ -275,11 +213,10 @@ class PositionReader:
         doubled = [card for card, times in placed.items() if times > 1]
         self.need(not doubled, f"these cards appear more than once: {self.listed(doubled)}")
         missing = [card for card in self.names if card not in placed]
-        limits = [
-            rules.hand_size + (p == data.player) * (data.turn.returns - data.turn.draws) for p in range(2)
-        ]
-        if s["closing_draw"] or s["phase"] in (L.PICKING, L.TARGETING):
-            limits[data.player] -= 1
+        limits, returns = list(hand_sizes(rules)), 0 if s["effect"] == L.SWAP else data.turn.returns
+        limits[data.player] += returns - data.turn.draws
+        if s["closing_draw"] or s["phase"] in (L.PICKING, L.TARGETING) or s["effect"] == L.SWAP:
+            limits[turn_owner(s)] -= 1
         if data.viewer is None:
             self.need(not missing, f"these cards are missing: {self.listed(missing)}")
             self.need(
@@ -307,7 +244,7 @@ class PositionReader:
             data.turn.draws <= len(decks[0] + decks[1]), "more 'draws' are left than cards in the decks"
         )
         self.need(
-            data.turn.returns <= len(hands[data.player]) + data.turn.draws,
+            returns <= len(hands[data.player]) + data.turn.draws,
             "more 'returns' are left than cards in hand",
         )
         for p in range(2):
@@ -352,6 +289,23 @@ class PositionReader:
             )
             decks[kind] += [L.NONE] * rest
         self.s["hidden"] = hidden
+
+    def read_offered(self) -> None:
+        s, offered = self.s, set(self.cards(self.data.turn.offered, "turn"))
+        self.need(s["effect"] == L.SWAP or not offered, "cards are 'offered' during a swap only")
+        if s["effect"] != L.SWAP:
+            return
+        made = 2 * L.SWAPPED - int(s["returns"])
+        for p in range(2):
+            hand, is_hidden = set(unpack([s["hand"][p, L.MAIN], 0])), s["viewer"] == 1 - p
+            held = len(hand) + is_hidden * s["hidden"][L.MAIN]
+            self.need(held >= L.SWAPPED, f"a swap needs {L.SWAPPED} main cards in the hand of player {p}")
+            due = min(made, L.SWAPPED) if p == turn_owner(s) else max(made - L.SWAPPED, 0)
+            due *= not is_hidden
+            self.need(len(hand & offered) == due, f"'offered' must list {due} of player {p}'s cards")
+            s["offered"] |= pack(hand & offered)[L.MAIN]
+            offered -= hand
+        self.need(not offered, f"these 'offered' cards are no main cards of a hand: {self.listed(offered)}")
 
     def read_outcome(self) -> None:
         outcome, s = self.data.outcome, self.s

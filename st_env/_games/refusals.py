@@ -12,7 +12,7 @@ _ASKED = {
     L.CLAIMING: ((L.CLAIM, L.END), "you have played; claim a lane or end the turn"),
     L.DRAWING: ((L.DRAW,), "you must choose a deck to draw from"),
     L.RECRUITING: ((L.DRAW,), "you must choose a deck for the Recruiter's draw"),
-    L.PUTTING_BACK: ((L.PICK,), "you must pick a card to put back"),
+    L.PUTTING_BACK: ((L.PICK,), "you must pick a card from your hand"),
     L.PICKING: ((L.PICK,), "you must pick a card"),
     L.TARGETING: ((L.PICK, L.TO), "you must finish the effect of your tactic card"),
 }
@@ -79,6 +79,8 @@ def _claim_cause(rules: Rules, s: Any, lane: int) -> str:
 def _siege_cause(rules: Rules, s: Any, verb: int, lane: int) -> str:
     if verb == L.RETREAT and not (s["player"] == L.ATTACKER and rules.retreat):
         return "only the Attacker retreats" if rules.retreat else "retreat is switched off"
+    if verb == L.RETREAT and rules.max_retreats is not None and not s["retreats"]:
+        return "no retreat is left"
     if verb == L.OIL:
         if s["player"] != L.DEFENDER:
             return "only the Defender pours oil"

@@ -6,8 +6,8 @@ import numpy as np
 
 from .._core import layout as L
 from .notation import Move, card_names, list_moves
-from .observation import part_offsets
-from .options import Options, tile_faces
+from .observation import observation_parts, part_offsets
+from .options import Options, hand_sizes, tile_faces
 from .tactics import SHIELD_VALUES, SPY_VALUE, TACTICS
 
 
@@ -61,6 +61,8 @@ def _record(options: Options, cards: list[int], moves: list[Move]) -> np.ndarray
             r[field][card.number] = getattr(card, field)
     values = options.max_value - options.min_value + 1
     main = options.colours * values
+    r["second_hand_size"] = hand_sizes(options)[1]
+    r["max_retreats"] = L.NONE if options.max_retreats is None else options.max_retreats
     r["siege"] = options.game == "st2"
     r["manual"] = options.claims == "manual"
     r["claim_at_start"] = options.claim_timing == "turn_start"
@@ -79,8 +81,7 @@ def _record(options: Options, cards: list[int], moves: list[Move]) -> np.ndarray
         for damaged, (size, face) in enumerate(tile_faces(tile)):
             r["wall_size"][lane, damaged] = size
             r["wall_face"][lane, damaged] = L.FACE_NAMES.index(face)
-    offsets = part_offsets(options)[:-1]
-    r["part"][: len(offsets)] = offsets
+    r["part"][[*map(L.OBSERVATION_PARTS.index, observation_parts(options))]] = part_offsets(options)[:-1]
     r["num_actions"] = len(moves)
     for field in ("verb", "card", "lane"):
         r[field][: len(moves)] = [getattr(move, field) for move in moves]

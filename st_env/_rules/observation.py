@@ -27,7 +27,8 @@ def observation_parts(options: Options) -> dict[str, tuple[int, ...]]:
     ]
     if options.tactics:
         shapes += [(cards,), (cards,), (len(options.tactics),), (cards,)]
-    return dict(zip(OBSERVATION_PARTS, shapes, strict=False))
+    parts = dict(zip(OBSERVATION_PARTS, shapes, strict=False))
+    return parts if options.max_retreats is None else parts | {"retreats": (1,)}
 
 
 def part_offsets(options: Options) -> list[int]:
@@ -55,4 +56,6 @@ def upper_bounds(options: Options) -> np.ndarray:
     parts["table"][[TABLE_COLUMNS.index(name) for name in _COUNTS]] = _MOST
     if options.tactics:
         parts["known_deck"][:] = _MOST
+    if options.max_retreats is not None:
+        parts["retreats"][:] = _MOST
     return high

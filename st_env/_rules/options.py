@@ -12,7 +12,10 @@ from .tactics import SHIELD_VALUES, SPY_VALUE, TACTICS
 MAX_MAIN_CARDS = 64
 
 _SHARED_TACTICS = ("joker1", "joker2", "spy", "shield", "redeploy", "desert", "betray")
-_COMMON = {"hand_size": 6, "claims": "auto", "early_claims": True, "tactics": (), "lead_limit": True}
+_COMMON = {
+    **{"hand_size": 6, "second_hand_size": None, "claims": "auto", "early_claims": True},
+    **{"tactics": (), "lead_limit": True},
+}
 _ST1 = {
     **{"colours": 6, "min_value": 1, "max_value": 9, **_COMMON},
     **{"lanes": 9, "stones_to_win": 5, "adjacent_to_win": 3, "claim_timing": "after_play"},
@@ -25,7 +28,8 @@ _ST2 = {
         *("3 high/3 run", "4 any/2 same", "3 any/3 colour", "2 any/4 low"),
         *("3 any/3 colour", "4 any/2 same", "3 low/3 run"),
     ),
-    **{"damaged_to_win": 4, "cauldrons": 3, "retreat": True, "zero_eleven": True, "blocked_defender": "pass"},
+    **{"damaged_to_win": 4, "cauldrons": 3, "retreat": True, "max_retreats": None},
+    **{"zero_eleven": True, "blocked_defender": "pass"},
 }
 PRESET_OPTIONS: dict[str, dict[str, Any]] = {
     "st1": _ST1,
@@ -41,6 +45,11 @@ PRESET_OPTIONS: dict[str, dict[str, Any]] = {
         **_ST2,
         "hand_size": 7,
         "tactics": (*_SHARED_TACTICS, "recruit", "explode", "support", "exchange"),
+    },
+    "st2-tactics-v1": {
+        **_ST2,
+        "hand_size": 7,
+        "tactics": (*_SHARED_TACTICS, "enlist", "blast", "restock", "swap"),
     },
 }
 
@@ -83,6 +92,11 @@ def _wall(value: Any) -> tuple[str, ...]:
     return tuple("/".join(f"{size} {face}" for size, face in tile_faces(tile)) for tile in tiles)
 
 
+_Optional = BeforeValidator(
+    lambda value: None if word(value) in ("none", "null") else value
+)  # TOML has none.
+
+
 class Options(Model):
     """A preset with every option filled in. The other game's options hold values that switch them off."""
 
@@ -91,6 +105,7 @@ class Options(Model):
     min_value: Annotated[Int, Field(ge=0, le=99)]
     max_value: Annotated[Int, Field(ge=0, le=99)]
     hand_size: Annotated[Int, Field(ge=1, le=MAX_HAND)]
+    second_hand_size: Annotated[Annotated[Int, Field(ge=1, le=MAX_HAND)] | None, _Optional] = None
     claims: Annotated[Literal["auto", "manual"], Word]
     early_claims: Bool
     tactics: Annotated[tuple[str, ...], BeforeValidator(_tactics)]
@@ -111,6 +126,7 @@ class Options(Model):
     damaged_to_win: Annotated[Int, Field(ge=1, le=MAX_LANES)] = 0
     cauldrons: Annotated[Int, Field(ge=0, le=99)] = 0
     retreat: Bool = False
+    max_retreats: Annotated[Annotated[Int, Field(ge=0, le=99)] | None, _Optional] = None
     zero_eleven: Bool = False
     blocked_defender: Annotated[Literal["pass", "discard", "wins"], Word] = "pass"
 
@@ -118,6 +134,12 @@ class Options(Model):
     def game(self) -> str:
         """`st1` or `st2`."""
         return self.preset[:3]
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """An option that is newer than a pickle has its default."""
+        known = state["__dict__"]
+        filled = {name: known.get(name, field.default) for name, field in type(self).model_fields.items()}
+        super().__setstate__(state | {"__dict__": filled})
 
     @model_validator(mode="after")
     def _makes_a_game(self) -> Self:
@@ -130,8 +152,11 @@ class Options(Model):
                 f"{self.colours} colours of {len(values)} values make {cards} main cards; "
                 f"the limit is {MAX_MAIN_CARDS}"
             )
-        if cards < 2 * self.hand_size:
-            raise ValueError(f"{cards} main cards are too few for two hands of hand_size {self.hand_size}")
+        if cards < sum(hand_sizes(self)):
+            second = f" and second_hand_size {self.second_hand_size}" if self.second_hand_size else ""
+            raise ValueError(
+                f"{cards} main cards are too few for two hands of hand_size {self.hand_size}{second}"
+            )
         smallest = min((tile_faces(tile)[0][0] for tile in self.wall), default=3)
         if cards < 2 * smallest:
             raise ValueError(f"{cards} main cards are too few to complete both sides of any lane")
@@ -151,6 +176,10 @@ class Options(Model):
                     f"but the values run from {self.min_value} to {self.max_value}"
                 )
         return self
+
+
+def hand_sizes(options: Options) -> tuple[int, int]:
+    return options.hand_size, options.second_hand_size or options.hand_size
 
 
 def with_preset(preset: Any, options: dict[str, Any]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ class Tactic(NamedTuple):
     words: str | Callable[[Any], str]  # What it does; a function of the options, if they matter.
     source: int = L.OWN
     told: str = ""  # Once it is played on a lane, with that {lane} and the cards {removed}.
-    guessed: bool = False  # No source gives its effect.
+    guessed: bool = False  # From its name alone. Our one source gives that card another effect.
 
 
 def _joker(options: Any) -> str:
@@ -69,6 +69,14 @@ TACTICS = {
         "Put a main card from the discard pile on your side of a tile.", L.DISCARDED, guessed=True),
     "exchange": Tactic(L.EXCHANGE, "st2", L.ACTION, L.ASKS_TWO_CARDS, "↔",
         "Swap two of your cards on different tiles.", guessed=True),
+    "enlist": Tactic(L.ENLIST, "st2", L.ACTION, L.ASKS_CARD_AND_LANE, "↑",
+        "Put a main card from the discard pile on your side of a tile.", L.DISCARDED),
+    "blast": Tactic(L.BLAST, "st2", L.ACTION, L.ASKS_CARD, "✳",
+        "Discard one whole side, yours or your opponent's: pick its oldest card.", L.EITHER),
+    "restock": Tactic(L.RESTOCK, "st2", L.ACTION, L.ASKS_TWO_CARDS, "+2",
+        "Put two main cards from the discard pile under the deck, if it still holds two.", L.DISCARDED),
+    "swap": Tactic(L.SWAP, "st2", L.ACTION, L.ASKS_HANDS, "⇄",
+        "Each player picks three main cards of his hand in secret, and they change hands."),
 }
 # fmt: on
 MODES = tuple(name for name, card in TACTICS.items() if card.kind == L.MODE)

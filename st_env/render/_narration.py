@@ -5,7 +5,7 @@ from typing import Any
 
 from .._core import layout as L
 from .._core import loops
-from .._games import Game
+from .._games import Game, turn_owner
 from .._rules import TACTICS, Rules, codebook
 from .._rules import rules as make_rules
 from .._support import whole_number
@@ -44,6 +44,7 @@ def _places(position: dict[str, Any]) -> dict[str, int]:
 class _Story:
     def __init__(self, game: Game, move: str, voice: Voice) -> None:
         self.rules, self.voice, self.mover = game.rules, voice, game.player
+        self.owner = int(turn_owner(game._states[0]))
         self.move = codebook(game.rules).moves[game.rules.action(move)]
         self.card = codebook(game.rules).names.get(self.move.card, "")
         self.result = game.copy()
@@ -53,12 +54,12 @@ class _Story:
             each.position() if voice.viewer is None else each.view(voice.viewer)
             for each in (game, self.unclaimed, self.result)
         )
-        self.turn = self.before["turn"]
+        self.turn, self.held = self.before["turn"], game.position()["hands"]
 
     def sentences(self) -> list[str]:
         claims = self.claimed_lanes()
         # The opponent's own claims open his turn, after the mover's draw.
-        late = [lane for lane, p in claims.items() if p != self.mover and not self.rules.award_at_once]
+        late = [lane for lane, p in claims.items() if p != self.owner and not self.rules.award_at_once]
         told = [
             *self.action(),
             *self.cancellations(),
@@ -95,11 +96,25 @@ class _Story:
             return [self.says("discard", card)]
         if verb == L.END:
             return [self.says("make", "no further claim")]
+        if self.turn["effect"] == "swap":
+            return self.swap()
         return [self.choice()] if verb in (L.PICK, L.TO) else []
 
     def lane_effect(self, lane: str) -> list[str]:
         told = TACTICS[self.card].told if self.card in TACTICS else ""
         return [told.format(lane=lane, removed=listed(self.removed() or [""]))] if told else []
+
+    def swap(self) -> list[str]:
+        viewer = self.voice.viewer
+        told = [self.says("pick", f"{self.card if viewer in (None, self.mover) else 'a card'} to give away")]
+        for p in (self.owner, 1 - self.owner) if self.turn["returns"] == 1 else ():
+            told.append(f"{self.voice.does(p, 'give')} {listed(self.given(p))}.")
+        return told
+
+    def given(self, p: int) -> list[str]:
+        """The cards that a player parts with at the last pick of a swap, which both players see."""
+        received = self.unclaimed.position()["hands"][1 - p]
+        return [card for card in self.held[p] if card in received]
 
     def choice(self) -> str:
         """A `pick` or `to` of an unfinished tactic card."""
@@ -108,12 +123,16 @@ class _Story:
             deck = "deck" if len(self.middle["deck"]) > len(self.before["deck"]) else "tactic deck"
             return self.says("put", f"{card} under the {deck}")
         effect, picked = TACTICS[self.turn["effect"]], self.turn["picked"] or self.card
+        if effect.number == L.BLAST:
+            return self.says("blast", f"a side of {self.source(picked)}, discarding {listed(self.removed())}")
         if effect.asks == L.ASKS_CARD:
             if picked not in self.middle["discard"]:
                 return self.says("take", f"{picked} from {self.source(picked)} into the hand")
             return self.says("discard", f"{picked} from {self.source(picked)}")
         if self.turn["phase"] == "pick":
             return self.says("pick", f"{picked} from {self.source(picked)}")
+        if effect.number == L.RESTOCK:
+            return self.says("put", f"{picked} and then {self.card} under the deck")
         if effect.asks == L.ASKS_TWO_CARDS:
             return self.says(
                 "exchange", " and ".join(f"{x} on {self.source(x)}" for x in (picked, self.card))
@@ -146,18 +165,17 @@ class _Story:
         main, tactic = (
             len(self.before.get(x, ())) - len(self.after.get(x, ())) for x in ("deck", "tactic_deck")
         )
+        main += 2 * (self.turn["effect"] == "restock" and self.turn["phase"] == "target")
         if max(main, tactic) <= 0:
             return []
-        told = []
-        if self.voice.viewer in (None, self.mover):
-            held = self.before["hands"][self.mover]
-            told.append(
-                self.says("draw", listed([x for x in self.after["hands"][self.mover] if x not in held]))
-            )
+        told, draws = [], self.voice.does(self.owner, "draw")
+        if self.voice.viewer in (None, self.owner):
+            held = self.held[0] + self.held[1]
+            told.append(f"{draws} {listed([x for x in self.after['hands'][self.owner] if x not in held])}.")
         elif self.rules.tactics and not self.rules.shared_deck:
             drawn = ((main, "main card"), (tactic, "tactic card"))
             backs = [f"a {back}" if n == 1 else counted(n, back) for n, back in drawn if n]
-            told.append(self.says("draw", listed(backs)))
+            told.append(f"{draws} {listed(backs)}.")
         elif self.move.verb == L.ACT and TACTICS[self.card].asks == L.ASKS_DRAWS:
             told.append(self.says("draw", counted(main, "card")))
         if main and not self.after["deck"]:

@@ -40,7 +40,7 @@ class Scene:
     depth: int  # The most cards that a side can ever take.
     discard: list[str] | None  # None in a game that has no use for the pile.
     discard_room: int  # The most cards that play can put there.
-    picked: str | None
+    picked: list[str]  # For an unfinished effect.
     notes: list[str]
     status: str
 
@@ -68,7 +68,7 @@ def read_scene(position: dict[str, Any]) -> Scene:
         depth=L.MAX_SIDE if "mud" in rules.tactics else int(codebook(rules).record["wall_size"].max()),
         discard=data["discard"] if data["discard"] or rules.tactics or rules.game == "st2" else None,
         discard_room=len(rules.cards) if rules.game == "st2" else 2 * len(rules.tactics),
-        picked=data["turn"]["picked"],
+        picked=[*filter(None, [data["turn"]["picked"]]), *data["turn"].get("offered", ())],
         notes=_known_cards(data),
         status=_status(voice, data),
     )
@@ -114,6 +114,7 @@ def _holdings(rules: Rules, data: dict[str, Any], p: int) -> str:
         parts = [counted(sum(lane["owner"] == p for lane in data["lanes"]), "stone")]
     elif p == L.ATTACKER:
         parts = [f"{sum(lane['damaged'] for lane in data['lanes'])} of {rules.damaged_to_win} tiles damaged"]
+        parts += [f"{counted(data['retreats'], 'retreat')} left"] if "retreats" in data else []
     else:
         parts = [f"{counted(data['cauldrons'], 'cauldron')} left"]
     if rules.tactics:
@@ -138,6 +139,10 @@ def _status(voice: Voice, data: dict[str, Any]) -> str:
         return ending(voice, Outcome(**data["outcome"]))
     turn = data["turn"]
     task = {
+        ("swap", "put_back"): f"pick a card to give away, {(turn['returns'] - 1) % L.SWAPPED + 1} to go",
+        ("blast", "pick"): "pick the oldest card of the side to blast",
+        ("restock", "target"): f"pick a second card to go under the deck with {turn['picked']}",
+    }.get((turn["effect"], turn["phase"])) or {
         "play": "play a card" + (" (the oil is poured)" if turn["poured"] else ""),
         "claim": f"claim a {voice.lane} or end the turn",
         "draw": "choose a deck to draw from",

@@ -10,6 +10,7 @@ import numpy as np
 from st_env import Rules, Views
 from st_env._core import layout as L
 from st_env._games import Running
+from st_env._rules import hand_sizes
 
 from .._agent import Agent
 from .._kernels import UNSOLVED, Scores, best_rows, interruptibly, move_counts, softmax_rows, solve_moves
@@ -71,7 +72,7 @@ class Search(Agent):
         deck = int(view._records["deck_size"][0, L.MAIN])
         to_the_end = deck <= self._last_deck
         cost = (
-            deck + (2 * self.rules.hand_size if self.rules.game == "st1" else 3)
+            deck + (sum(hand_sizes(self.rules)) if self.rules.game == "st1" else 3)
             if to_the_end
             else 2 * self._turns
         )

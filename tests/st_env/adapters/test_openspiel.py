@@ -16,6 +16,10 @@ from st_env import Game, IllegalMove, SchottenError, openspiel
 
 CONFIGS = Path(__file__).parents[3] / "configs"
 SMALL = {"colours": 2, "max_value": 4, "hand_size": 2}
+SWAPPING = {
+    **{"preset": "st2", "colours": 2, "max_value": 7, "hand_size": 5, "second_hand_size": 4},
+    **{"wall": ["2 any/2 any"] * 2, "damaged_to_win": 2, "max_retreats": 2, "tactics": ["swap", "restock"]},
+}
 
 
 def playout(game, seed):
@@ -57,6 +61,8 @@ def test_openspiels_random_simulation(rules):
         *st_env.PRESETS,
         {"preset": "st2-tactics", "claims": "manual", "blocked_defender": "discard"},
         {"preset": "st1", **SMALL, "tactics": ["recruit", "scout", "fog"]},
+        {"preset": "st1", **SMALL, "second_hand_size": 3},
+        SWAPPING,
         {"preset": "st1-2004", **SMALL, "tactics": ["recruit", "scout", "desert"]},
     ],
     ids=str,
@@ -85,15 +91,19 @@ def test_it_is_the_same_game_as_ours(rules):
         assert np.array_equal(state.observation_tensor(1), st_agents.observe(ours.view(1))["observation"])
 
 
-def test_each_deal_has_one_history_and_all_are_equally_likely():
+@pytest.mark.parametrize("first, second", [(3, 3), (3, 1), (1, 4)])
+def test_each_deal_has_one_history_and_all_are_equally_likely(first, second):
     def deals(state, chance):
         if not state.is_chance_node():
             yield tuple(memories(state)), chance
         for outcome, share in state.chance_outcomes():
             yield from deals(state.child(outcome), chance * share)
 
-    found = list(deals(openspiel.load("st1", **SMALL | {"hand_size": 3}).new_initial_state(), 1))
-    count = math.comb(8, 3) * math.comb(5, 3)
+    game = openspiel.load("st1", **SMALL | {"hand_size": first, "second_hand_size": second})
+    found, count = (
+        list(deals(game.new_initial_state(), 1)),
+        math.comb(8, first) * math.comb(8 - first, second),
+    )
     assert len(found) == len(dict(found)) == count
     assert [chance for _, chance in found] == pytest.approx([1 / count] * count)
 
@@ -118,6 +128,18 @@ def test_cards_put_back_are_secret_and_come_again_without_chance():
     state = after(game, f"{one}, G2@1, deal G5, R2@1, G3@2")
     assert state.current_player() == 0
     assert memories(state)[0].endswith("0:R2@1 +G4 1:G3@2 !R3") and memories(state)[1].endswith("1:G3@2 +R3")
+
+
+def test_a_swap_is_secret_until_it_is_made_and_its_cards_come_before_the_draw():
+    game = openspiel.load(SWAPPING | {"hand_size": 4, "tactics": ["swap"]})
+    dealt = ", ".join(f"deal {card}" for card in ["R1", "R2", "R3", "R4", "G1", "G2", "G3", "G4"])
+    state = after(
+        game, f"{dealt}, R1@1, draw tactic, G1@1, deal G5, swap, pick R2, pick R3, pick R4, pick G5"
+    )
+    assert memories(state)[0].endswith("0:pick R4 1:pick ?")
+    assert memories(state)[1].endswith("0:swap 0:pick ? 0:pick ? 0:pick ? 1:pick G5")
+    state = after(game, f"{state}, pick G4, pick G3, deal R0")
+    assert memories(state)[0].endswith("1:pick ? +G3 +G4 +G5 +R0 !R2 !R3 !R4")
 
 
 def test_a_scouted_hand_is_remembered():
@@ -226,7 +248,7 @@ def test_strings_tensors_and_histories_tell_the_same_games_apart(rules):
     assert 100 < len(triples) < 0.9 * met
 
 
-@pytest.mark.parametrize("rules", [*st_env.PRESETS, *TELLING], ids=range(8))
+@pytest.mark.parametrize("rules", [*st_env.PRESETS, *TELLING, SWAPPING], ids=str)
 def test_a_resampled_state_differs_only_in_what_is_hidden(rules):
     game, rng, changed = openspiel.load(rules), random.Random(0), 0
     for seed in range(1 if game.rules.colours > 2 else 20):

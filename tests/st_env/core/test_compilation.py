@@ -73,6 +73,14 @@ def test_an_edit_to_a_callee_in_another_file_takes_effect_with_a_warm_cache(tmp_
     assert results == ["14 compiled", "14 cached", "21 compiled"]
 
 
+@pytest.mark.parametrize("kind", ["nbi", "nbc"])
+def test_a_truncated_file_in_the_cache_is_compiled_again(tmp_path, kind):
+    tiny_kernel(tmp_path, 2, tmp_path / "cache")
+    (damaged,) = tmp_path.rglob(f"*.{kind}")
+    damaged.write_bytes(damaged.read_bytes()[:40])
+    assert [tiny_kernel(tmp_path, 2, tmp_path / "cache") for _ in range(2)] == ["14 compiled", "14 cached"]
+
+
 def test_an_edit_to_the_core_moves_the_cache_of_other_kernels(tmp_path, monkeypatch):
     monkeypatch.setattr(jit, "__file__", str(tmp_path / "jit.py"))
     monkeypatch.setattr(jit.config, "CACHE_DIR", str(tmp_path))

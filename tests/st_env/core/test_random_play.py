@@ -15,7 +15,10 @@ from st_env._rules.observation import upper_bounds
 
 FACES = ("any", "high", "low", "same", "colour", "run")
 SHARED = ("joker1", "joker2", "spy", "shield", "recruit", "redeploy", "desert", "betray")
-TACTICS = {"st1": (*SHARED, "fog", "mud", "scout"), "st2": (*SHARED, "explode", "support", "exchange")}
+TACTICS = {
+    "st1": (*SHARED, "fog", "mud", "scout"),
+    "st2": (*SHARED, "explode", "support", "exchange", "enlist", "blast", "restock", "swap"),
+}
 LARGEST = {"colours": 2, "min_value": 0, "max_value": 31, "hand_size": 12, "claims": "manual"}
 LARGE_RULES = {
     "st1, 64 cards": {
@@ -27,6 +30,7 @@ LARGE_RULES = {
     },
     "st2, 64 cards": {
         **{"preset": "st2-tactics", **LARGEST, "blocked_defender": "discard", "lead_limit": False},
+        **{"tactics": TACTICS["st2"], "max_retreats": 99},
         "wall": [f"{2 + i % 2} {FACES[i % 6]}/4 {FACES[i // 2]}" for i in range(12)],
     },
     "2004, 64 cards": {
@@ -88,7 +92,13 @@ def test_a_million_moves_of_a_base_game(preset, longest):
 
 @pytest.mark.parametrize(
     "rules",
-    ["st1-tactics", "st1-2004", "st2-tactics", *(pytest.param(r, id=n) for n, r in LARGE_RULES.items())],
+    [
+        "st1-tactics",
+        "st1-2004",
+        "st2-tactics",
+        "st2-tactics-v1",
+        *(pytest.param(r, id=n) for n, r in LARGE_RULES.items()),
+    ],
 )
 def test_a_hundred_thousand_moves_with_tactic_cards(rules):
     run_batch(rules, size=256, steps=400, longest=200)
@@ -105,6 +115,7 @@ def random_options(rng):
         "min_value": rng.choice((0, 1, 1, 2)),
         "max_value": rng.choice((3, 5, 7, 10, 10)),
         "hand_size": rng.randint(1, 6),
+        "second_hand_size": rng.choice((None, None, 1, 4, 7)),
         "claims": rng.choice(("auto", "manual")),
         "early_claims": coin(),
         "lead_limit": coin(),
@@ -131,6 +142,7 @@ def random_options(rng):
             "damaged_to_win": rng.randint(1, 3),
         },
         **{"cauldrons": rng.randint(0, 3), "retreat": coin(), "zero_eleven": coin()},
+        "max_retreats": rng.choice((None, 0, 2)),
         "blocked_defender": rng.choice(("pass", "discard", "wins")),
     }
 
@@ -141,7 +153,7 @@ def objections(options):
     cards, wall = options["colours"] * len(values), options.get("wall", ())
     goals = ["damaged_to_win"] if wall else ["stones_to_win", "adjacent_to_win"] * options["early_win"]
     faults = {
-        "two hands": cards < 2 * options["hand_size"],
+        "two hands": cards < options["hand_size"] + (options["second_hand_size"] or options["hand_size"]),
         "complete both sides": cards < 2 * min((int(tile[0]) for tile in wall), default=3),
         "spy": "spy" in options["tactics"] and (10 if wall else 7) not in values,
         "shield": "shield" in options["tactics"] and not {1, 2, 3} <= set(values),
@@ -159,10 +171,14 @@ def reshuffled(position, viewer, rng):
     one_back = st_env.rules(twin["rules"]).shared_deck
     piles = [twin["hands"][1 - viewer], twin["deck"], twin.get("tactic_deck", [])]
     hidden = [(pile, i, card) for pile in piles for i, card in enumerate(pile) if card not in known[viewer]]
+    offered = twin["turn"].get("offered", [])
+    picked = [i for i, card in enumerate(piles[0]) if card in offered]
+    offered[:] = set(offered) - set(piles[0])
     for back in (True, False):
         places = [place for place in hidden if (one_back or is_main(place[2])) == back]
         for (pile, i, _), (_, _, card) in zip(places, rng.sample(places, len(places)), strict=True):
             pile[i] = card
+    offered += [piles[0][i] for i in picked]
     return twin
 
 

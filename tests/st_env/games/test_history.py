@@ -15,6 +15,7 @@ from st_env._games.running import views_in
 RULES = [
     *st_env.PRESETS,
     {"preset": "st2-tactics", "claims": "manual", "blocked_defender": "discard"},
+    {"preset": "st2", "tactics": ["swap", "restock", "recruit"], "max_retreats": 3, "second_hand_size": 5},
     {"preset": "st1-2004", "tactics": ["recruit", "scout", "desert"], "colours": 2, "hand_size": 3},
 ]
 

@@ -17,7 +17,7 @@ def options(rules, names):
 
 
 def test_the_five_presets():
-    assert st_env.PRESETS == ("st1", "st1-tactics", "st1-2004", "st2", "st2-tactics")
+    assert st_env.PRESETS == ("st1", "st1-tactics", "st1-2004", "st2", "st2-tactics", "st2-tactics-v1")
 
 
 def test_the_options_of_st1():

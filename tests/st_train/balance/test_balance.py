@@ -170,7 +170,11 @@ def test_unpublished_rules_are_named_with_the_variants_that_rest_on_them():
     variants = [{"rules": rules} for rules in ("st2-tactics", {"blocked_defender": "wins"}, {"cauldrons": 0})]
     report = st_train.balance(BOTS | {"variants": variants})
     own = [" ".join(r["rule"] for r in arm["readings"] if not r["shared"]) for arm in report["variants"]]
-    assert "explode, support, exchange are guesses" in own[0] and "wins at once" in own[1] and not own[2]
+    assert (
+        "name alone: explode, recruit, support, exchange" in own[0]
+        and "wins at once" in own[1]
+        and not own[2]
+    )
     assert {reading["mark"] for reading in report["base"]["readings"]} == {"impl", "house"}
 
 

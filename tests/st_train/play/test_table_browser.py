@@ -129,6 +129,9 @@ OTHER_MOVES = [
     ("st1-2004", "scout", "scout"),
     ("st2-tactics", "explode", "retreat 2, explode@1"),
     ("st2-tactics", "support", "support, pick B9, to 7"),
+    ("st2-tactics-v1", "blast", "blast, pick G1"),
+    ("st2-tactics-v1", "restock", "restock, pick B9, pick B8"),
+    ("st2-tactics-v1", "swap P1 P2", "swap, pick P1, pick P2, pick P9"),
     ("st2-tactics", "exchange", "exchange, pick R1, pick B5"),
 ]
 
@@ -136,7 +139,7 @@ OTHER_MOVES = [
 def test_every_other_move_by_clicks_on_a_phone(page, seat_at):
     page.set_viewport_size(PHONE)
     cases = [
-        (compose(rules, hands=f"P9 {cards} / P8", lanes=TABLE, discard="B9"), moves)
+        (compose(rules, hands=f"P9 {cards} / P6 P7 P8", lanes=TABLE, discard="B8 B9"), moves)
         for rules, cards, moves in OTHER_MOVES
     ]
     discarding, manual = st_env.rules("st2", blocked_defender="discard"), st_env.rules("st1", claims="manual")

@@ -7,7 +7,7 @@ from st_agents import Agent
 from st_env import Rules
 from st_env._core import layout as L
 from st_env._core import loops
-from st_env._games import take
+from st_env._games import take, turn_owner
 from st_env._rules import codebook
 from st_env._support import generators
 
@@ -72,7 +72,7 @@ class Recorder:
         by_hand = (verbs == L.CLAIM) & (after["reason"] == L.BREACH)
         rows["breached"][live[by_hand]] = self._record["lane"][actions[by_hand]] + 1
 
-        handed_over = after["player"] != before["player"]
+        handed_over = turn_owner(after) != turn_owner(before)
         self._note_claims(live, before, after, handed_over)
         rows["turns"][live[handed_over]] += 1
 
@@ -91,7 +91,7 @@ class Recorder:
         games = some[games]
         claimants = after["owned"][games, 1] >> lanes & 1
         opening = (
-            handed_over[games] & (claimants != before["player"][games]) & (not self._rules.award_at_once)
+            handed_over[games] & (claimants != turn_owner(before)[games]) & (not self._rules.award_at_once)
         )
         self._rows["claimed"][live[games], lanes] = self._rows["turns"][live[games]] + opening
 

@@ -10,7 +10,7 @@ from st_env._rules import TACTICS
 _BLOCKED = {"pass": "passes", "discard": "discards a card and draws", "wins": "wins at once"}
 MARKS = {
     "impl": "not in the published text that we have; two independent implementations agree on it",
-    "later": "from later editions as they are commonly described",
+    "summary": "from one second-hand summary of the rule book, which errs elsewhere",
     "house": "our sources are silent, and this is our reading; it is not official",
 }
 
@@ -28,6 +28,9 @@ def _siege(rules: Rules) -> list[Reading]:
     if any(face in tile for tile in rules.wall for face in ("colour", "run")):
         found.append(Reading("house", "On a colour or run face, a colour run is an ordinary colour or run."))
     forced = "must retreat" if rules.retreat else "passes"
+    if rules.retreat and rules.max_retreats is not None:
+        found.append(Reading("house", "Forced retreats count towards max_retreats.", "retreats"))
+        forced += ", or passes once he has no retreat left"
     found += [
         Reading("house", f"A Defender without room {_BLOCKED[rules.blocked_defender]}.", "blocked1"),
         Reading("house", f"An Attacker without room {forced}.", "blocked0"),
@@ -36,11 +39,11 @@ def _siege(rules: Rules) -> list[Reading]:
     ]
     if rules.tactics:
         found.append(Reading("house", "How tactic cards meet the last turn and a player without room."))
-    if actions := [name for name in rules.tactics if TACTICS[name].kind == L.ACTION]:
-        actions.sort(key=lambda name: TACTICS[name].guessed)
-        guessed = ", ".join(name for name in actions if TACTICS[name].guessed)
-        guess = f" Those of {guessed} are guesses from the name alone." if guessed else ""
-        found.append(Reading("house", f"The effects of {', '.join(actions)}.{guess}"))
+    actions = [name for name in rules.tactics if TACTICS[name].kind == L.ACTION]
+    if guessed := [name for name in actions if TACTICS[name].guessed or name == "recruit"]:
+        found.append(Reading("house", f"Guessed from the name alone: {', '.join(guessed)}."))
+    if known := [name for name in actions if name not in guessed]:
+        found.append(Reading("summary", f"The effects of {', '.join(known)}; their details are ours."))
     return found
 
 
@@ -49,10 +52,6 @@ def _stones(rules: Rules) -> list[Reading]:
         Reading("house", "A player who cannot place a card passes, and may still claim.", "passes"),
         Reading("house", "After four passes in a row, more stones wins.", "ended_by_passes"),
     ]
-    if rules.claim_timing == "turn_start":
-        found.append(Reading("later", "The expert timing: stones are claimed only as a turn begins."))
-    if rules.tactics:
-        found.append(Reading("later", "Passing with tactic cards in hand, and the action cards' effects."))
     if rules.award_at_once:
         found.append(Reading("house", "A stone is awarded as soon as both its sides are complete."))
     if rules.desert_awarded:
@@ -64,4 +63,6 @@ def _stones(rules: Rules) -> list[Reading]:
 
 def readings(rules: Rules) -> list[Reading]:
     found = _siege(rules) if rules.game == "st2" else _stones(rules)
+    if rules.second_hand_size is not None:
+        found.append(Reading("house", "The second player has a hand of another size."))
     return [*found, Reading("house", "Nobody draws after a pass.", "passes")]

@@ -54,7 +54,8 @@ def _border(rules: Rules) -> dict[str, str]:
 def _siege(rules: Rules) -> dict[str, str]:
     extras = []
     if rules.retreat:
-        extras.append("the Attacker may retreat from any tiles, which discards his cards there")
+        limit = "" if rules.max_retreats is None else f" ({counted(rules.max_retreats, 'time')} in a game)"
+        extras.append(f"the Attacker may retreat from any tiles{limit}, which discards his cards there")
     if rules.cauldrons:
         extras.append(
             f"the Defender may pour one of {counted(rules.cauldrons, 'cauldron')} on a tile, "

@@ -59,6 +59,7 @@ def typed_view(
     cauldrons: int | None = None,
     tactics_played: str | None = None,
     their_tactics: int | None = None,
+    retreats: int | None = None,
 ) -> dict[str, Any]:
     """The view at the start of the turn of `seat`. Whoever loads it checks the cards."""
     given: dict[int, dict[str, Any]] = {}
@@ -74,6 +75,7 @@ def typed_view(
         "lanes": [given.get(number + 1, {}) for number in range(rules.lanes)],
         "discard": _words(discard),
         "cauldrons": cauldrons,
+        "retreats": retreats,
     }
     if tactics_played is not None:
         counts = re.fullmatch(r"\s*(\d{1,2})\s*/\s*(\d{1,2})\s*", tactics_played, re.ASCII)

@@ -42,6 +42,7 @@ def analyse(
         str | None, typer.Option(help="Your seat: 0 or attacker (the default), 1 or defender.")
     ] = None,
     cauldrons: Annotated[int | None, typer.Option(help="The cauldrons left. Default: all.")] = None,
+    retreats: Annotated[int | None, typer.Option(help="Those left of max_retreats. Default: all.")] = None,
     tactics_played: Annotated[
         str | None, typer.Option(metavar="YOURS/THEIRS", help="Tactic cards played so far, as 1/0.")
     ] = None,
@@ -59,7 +60,7 @@ def analyse(
     from .._jobs import own_agent
     from .._play import Console, keys_of, typed_view
 
-    typed = (hand, lanes or None, discard, seat, cauldrons, tactics_played, their_tactics)
+    typed = (hand, lanes or None, discard, seat, cauldrons, tactics_played, their_tactics, retreats)
     if file is not None and any(part is not None for part in typed):
         raise SchottenError("give a file, or type the table with --hand and --lane, but not both")
     if file is not None:
@@ -69,7 +70,15 @@ def analyse(
     else:
         chosen, player = chosen_rules(rules, changes), seat_number(seat) or 0
         data = typed_view(
-            chosen, player, hand, lanes or [], discard or "", cauldrons, tactics_played, their_tactics
+            chosen,
+            player,
+            hand,
+            lanes or [],
+            discard or "",
+            cauldrons,
+            tactics_played,
+            their_tactics,
+            retreats,
         )
     keys, played = keys_of(data), None
     if keys & {"moves", "games"}:

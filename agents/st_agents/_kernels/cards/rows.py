@@ -4,11 +4,12 @@ import numpy as np
 
 from st_env._core.bits import bit, lowest, popcount, without_lowest
 from st_env._core.copying import copy_state
-from st_env._core.effects import owner_of_picks, play_on_lane, resolve
+from st_env._core.effects import owner_of_pick, play_on_lane, resolve
 from st_env._core.formations import claimable
 from st_env._core.hidden import unplaced
 from st_env._core.jit import inner, kernel
 from st_env._core.layout import (
+    ASKS_CARD,
     ATTACKER,
     CLAIM,
     DISCARDED,
@@ -61,8 +62,9 @@ _VALUES_UNSEEN, _PHASE = _VALUES_HELD + 4, _VALUES_HELD + 8
 _EFFECT_BITS = _PHASE + 12
 _TACTIC_HELD = _EFFECT_BITS + 5
 _TACTIC_UNSEEN = _TACTIC_HELD + _TACTIC_COLUMNS
+_FEW_RETREATS = _TACTIC_UNSEEN + _TACTIC_COLUMNS
 assert _NEXT_FACE + 6 <= LANE_WIDTH and _TACTIC_BITS + 5 <= MOVE_WIDTH
-assert _TACTIC_UNSEEN + _TACTIC_COLUMNS <= SUMMARY_WIDTH
+assert _FEW_RETREATS < SUMMARY_WIDTH
 
 # Sides 2 * lane and 2 * lane + 1 are the mover's and the other, as they stand. Then come two after a
 # move, and the last card that was tried on an empty side.
@@ -159,6 +161,8 @@ def _write_summary(r: Rules, view: State, unseen: int, row: Floats) -> None:
         quarter = 4 * value // r.values
         row[_VALUES_HELD + quarter] += popcount(view.hand[me, MAIN] & r.column[value]) / 4
         row[_VALUES_UNSEEN + quarter] += 2 * popcount(unseen & r.column[value]) / max(popcount(unseen), 1)
+    if r.siege and (r.max_retreats != NONE or not r.retreat):
+        row[_FEW_RETREATS] = 2 / (1 + view.retreats * r.retreat)
     row[_PHASE + view.phase] = 1
     _write_bits(row, _EFFECT_BITS, max(view.effect - FIRST_TACTIC + 1, 0), 5)
     _write_bits(row, _TACTIC_HELD, view.hand[me, TACTIC], _TACTIC_COLUMNS)
@@ -180,9 +184,12 @@ def _try_move(r: Rules, view: State, s: State, action: int) -> tuple[int, int]:
         pour(r, s, lane)
         return lane, ATTACKER
     elif view.phase == PICKING and r.source[view.effect] != DISCARDED:
-        owner = owner_of_picks(r, view, view.effect)
+        owner = owner_of_pick(r, view, view.effect, card)
         lane, place = find(r, view, owner, card)
-        lift(r, s, lane, owner, place)
+        if r.asks[view.effect] == ASKS_CARD:
+            resolve(r, s, view.effect, card, NONE)
+        else:
+            lift(r, s, lane, owner, place)
         return lane, owner
     elif view.phase == TARGETING:
         resolve(r, s, view.effect, view.picked, card if verb == PICK else lane)

@@ -4,15 +4,13 @@ import numpy as np
 
 from st_env._core.bits import bit, lowest, mix, popcount, without_lowest
 from st_env._core.copying import copy_state
-from st_env._core.effects import owner_of_picks, partners, picks, play_on_lane, resolve, targets
+from st_env._core.effects import owner_of_pick, partners, picks, play_on_lane, resolve, targets
 from st_env._core.formations import claimable
 from st_env._core.hidden import fingerprint
 from st_env._core.jit import inner, kernel
 from st_env._core.layout import (
     ACT,
     ASKS_CARD,
-    ASKS_DRAWS,
-    ASKS_NOTHING,
     ASKS_TWO_CARDS,
     ATTACKER,
     CLAIM,
@@ -135,7 +133,11 @@ def _try(scratch: State, view: State) -> None:
 
 @inner
 def _source(r: Rules, view: State, effect: int, card: int) -> int:
-    return NONE if r.source[effect] == DISCARDED else find(r, view, owner_of_picks(r, view, effect), card)[0]
+    return (
+        NONE
+        if r.source[effect] == DISCARDED
+        else find(r, view, owner_of_pick(r, view, effect, card), card)[0]
+    )
 
 
 @inner
@@ -184,7 +186,7 @@ def _best_effect(
             rest = without_lowest(rest)
             low, high = 1, 0
             if r.asks[effect] == ASKS_TWO_CARDS:
-                low, high = partners(r, view, card)
+                low, high = partners(r, view, effect, card)
                 if popcount(main) > 1 and kind == MAIN:
                     low &= rest  # The other order was tried already.
             elif r.asks[effect] != ASKS_CARD:
@@ -240,9 +242,7 @@ def _try_move(r: Rules, view: State, scratch: State, t: Tuned, w: Work, rows: Ro
         _describe(r, view, scratch, t, w, lane, rows, n)
     elif view.phase == TARGETING:
         _try_effect(r, view, scratch, t, w, view.effect, view.picked, card if verb == PICK else lane, rows, n)
-    elif view.phase == PICKING or (
-        verb == ACT and r.asks[card] != ASKS_NOTHING and r.asks[card] != ASKS_DRAWS
-    ):
+    elif view.phase == PICKING or (verb == ACT and ASKS_CARD <= r.asks[card] <= ASKS_TWO_CARDS):
         main, wild = (bit(card), 0) if card < FIRST_TACTIC else (0, bit(card))
         if verb == ACT:
             main, wild = picks(r, view, card)
