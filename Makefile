@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --no-compile
+PINNED := $(PIP) --constraint constraints.txt
 DEMO := runs/demo
 MINUTES ?= 1
+DEVICE ?= auto
 
 # pip compiles no bytecode here, so Python must be allowed to keep that of the modules it uses.
 unexport PYTHONDONTWRITEBYTECODE
@@ -11,7 +13,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 # Train briefly on both games, then show how the networks do against the bots.
 demo: .venv/train
-	$(BIN)/python examples/demo.py --minutes $(MINUTES) --out $(DEMO)
+	$(BIN)/python examples/demo.py --minutes $(MINUTES) --device $(DEVICE) --out $(DEMO)
 
 # The tests run with every array index checked. The kernels compile while the linters run.
 TESTING := OMP_NUM_THREADS=1 NUMBA_BOUNDSCHECK=1
@@ -33,7 +35,14 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 # One stamp for each extra. torch goes first, so that no other package picks its version.
-.venv/train .venv/dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) torch
-	$(PIP) --editable ".[$(@F)]"
+.venv/dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(PINNED) --quiet torch
+	$(PINNED) --quiet --editable ".[dev]"
+	touch $@
+
+# A torch that is there already stays. Else it is the tested one, or any that this machine can have.
+.venv/train: pyproject.toml | $(BIN)/python
+	@echo "Installing torch. On Linux that can bring 3 GB of CUDA libraries: the README says how to do without."
+	$(BIN)/python -c "import torch" 2>/dev/null || $(PINNED) torch || $(PIP) torch
+	$(PIP) --editable ".[train]"
 	touch $@

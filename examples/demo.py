@@ -11,7 +11,7 @@ import st_train
 from st_train import cli
 
 
-def main(minutes: float, games: int, out: Path) -> None:
+def main(minutes: float, games: int, device: str, out: Path) -> None:
     folder = out / time.strftime("%Y%m%d-%H%M%S")
     table = Table(title=f"Scores after {minutes:g} min of self-play ({games:,} games each, seats swapped)")
     for heading in ("game", "against", "score", "95% interval", "as player 0", "as player 1"):
@@ -24,6 +24,7 @@ def main(minutes: float, games: int, out: Path) -> None:
             minutes=minutes,
             progress=True,
             network="cards",
+            device=device,
             monitor_steps=100_000,
         )
         if not run.finished:
@@ -42,5 +43,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=1, help="of training, for each game")
     parser.add_argument("--games", type=int, default=2000, help="against each bot")
+    parser.add_argument("--device", default="auto", help="cpu, cuda, or auto for CUDA where present")
     parser.add_argument("--out", type=Path, default=Path("runs/demo"))
     main(**vars(parser.parse_args()))

@@ -1,6 +1,7 @@
 """What the tests of the tables share: a lobby, a server in a thread, and moves made by clicking."""
 
 import contextlib
+import json
 import re
 import threading
 
@@ -22,6 +23,14 @@ def make_lobby(folder, rules="st1", opponents=("odds",), adviser="odds", seed=1)
     return Lobby(sit(st_env.Game(rules, 0), 0, opponents[0]), list(opponents), adviser, seed, folder)
 
 
+def all_but_the_last_move(match, games):
+    """A copy of a finished match that stops just short of the end of that many games, and the move left."""
+    record = match.record()
+    record["games"] = record["games"][:games]
+    last = record["games"][-1]["moves"].pop()
+    return st_env.Match.from_record(record), last
+
+
 def played_out(contest, agents=("odds", "random")):
     """A game or match after two agents have played it to its end."""
     players = [st_agents.load(name, contest.rules) for name in agents]
@@ -41,9 +50,9 @@ def thrown_away(other_hand, *answers, deck="", discard=""):
 
 
 @contextlib.contextmanager
-def serving(lobby):
+def serving(lobby, port=0):
     """Serve a lobby on a free port of 127.0.0.1, and give its address."""
-    listener, url = listen(None, 0)
+    listener, url = listen(None, port)
     server = make_server(lobby)
     thread = threading.Thread(target=server.run, args=([listener],))
     thread.start()
@@ -71,3 +80,10 @@ def click_move(page, move):
             page.click(f'#near button[data-card="{rest or move}"]')
         page.click(f'button[data-move="{move}"]')
     page.wait_for_selector(f'#table:not([data-version="{version}"], [data-mode="waiting"])')
+
+
+def upload(page, record):
+    file = {"name": "game.json", "mimeType": "application/json", "buffer": json.dumps(record).encode()}
+    with page.expect_file_chooser() as chooser:
+        page.click("#open-record")
+    chooser.value.set_files(file)

@@ -27,8 +27,8 @@ from st_train.cli._common import assignments
 
 
 def trained(config: TrainConfig, seconds: float) -> Learner:
-    network, _, config = first_network(config)
-    learner = Learner(config, network, Team(torch.device("cpu")))
+    network, _, config, _ = first_network(config)
+    learner = Learner(config, network, Team())
     warm_up(config.rules, learner.network)
     end = time.process_time() + seconds
     while time.process_time() < end:

@@ -15,8 +15,7 @@ def ship(source: str, name: str) -> None:
     rules = rules_from_data(data["rules"])
     if rules.to_dict() != {"preset": rules.preset}:
         raise SystemExit(f"{source} was trained for {rules}, which is not a preset")
-    if (target := network_file(name, rules)) == network_file("ppo-v1", rules):
-        raise SystemExit(f"{target} is ppo-v1, which never changes: give {name} a folder of its own first")
+    target = network_file(name, rules)
     save_checkpoint(target, rules, network_from(data, source, rules), data["steps"], data["seconds"])
     print(f"{target}: {data['steps']:,} steps, {data['seconds']:.0f} s, {target.stat().st_size:,} bytes")
 
@@ -24,5 +23,5 @@ def ship(source: str, name: str) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", help="a run's folder or a checkpoint")
-    parser.add_argument("name", choices=SHIPPED_NAMES)
+    parser.add_argument("name", choices=[name for name in SHIPPED_NAMES if name != "ppo-v1"])
     ship(**vars(parser.parse_args()))

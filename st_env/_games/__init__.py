@@ -6,8 +6,19 @@ from .histories import History, Logs, read_history
 from .match import MATCH_FORMAT, SEED_BITS, Match
 from .position import describe, turn_owner
 from .position_reader import PositionReader
-from .refusals import refusal
+from .refusals import refusal, unplayable
 from .running import Running, views_in
 from .scoring import MAX_REPLAYS, is_replayed, match_length, match_winner, score_bounds, seat_of
-from .states import deal, full_states, legal_actions, masks, observations, put, take, upgraded, views_of
+from .states import (
+    breached_tiles,
+    deal,
+    full_states,
+    legal_actions,
+    masks,
+    observations,
+    put,
+    take,
+    upgraded,
+    views_of,
+)
 from .views import GAME_BITS, Views

@@ -27,6 +27,22 @@ def refusal(rules: Rules, state: Any, action: int) -> str:
     return f"cannot play {book.texts[action]}: {_cause(rules, state, action)}. Legal moves: {choices}"
 
 
+def unplayable(rules: Rules, state: Any) -> dict[str, str]:
+    """While a card is to be played: those of the mover's hand that cannot be, each with the cause."""
+    if state["phase"] != L.PLAYING:
+        return {}
+    book, p = codebook(rules), int(state["player"])
+    usable, causes = {book.moves[action].card for action in legal_actions(state)}, {}
+    is_full = state["complete"][p] | state["owned"][0] | state["owned"][1] == (1 << rules.lanes) - 1
+    for card in sorted(set(unpack(state["hand"][p])) - usable):
+        action = int(book.record[0]["card_action"][card])
+        if book.record[0]["kind"][card] == L.TROOP and is_full:
+            causes[book.names[card]] = "none of your sides has room"
+        else:
+            causes[book.names[card]] = _cause(rules, state, action).removesuffix(" there")
+    return causes
+
+
 def _cause(rules: Rules, s: Any, action: int) -> str:
     names = codebook(rules).names
     _, verb, card, lane = codebook(rules).moves[action]

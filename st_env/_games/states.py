@@ -7,6 +7,7 @@ import numpy as np
 from .._core import layout as L
 from .._core import loops
 from .._rules import Rules, codebook
+from .._rules import rules as make_rules
 
 
 def _bytes(states: np.ndarray) -> np.ndarray:
@@ -88,3 +89,15 @@ def full_states(rules: Rules, states: np.ndarray) -> np.ndarray:
     lying = depths > 0
     places[lying.nonzero()[0], book.record[0]["slot"][states["deck"][lying]]] = depths[lying]
     return np.hstack([observations(rules, states, 0), observations(rules, states, 1)[:, :cards], places])
+
+
+def breached_tiles(rules: Rules, finals: np.ndarray) -> np.ndarray:
+    """int64 [n]: as a set, the damaged tiles whose claim stands in each game that ended in a breach.
+
+    An automatic breach leaves no trace of its tile, so the core is asked which claims it would allow.
+    """
+    tiles, states = np.zeros(len(finals), np.int64), take(finals, breached := finals["reason"] == L.BREACH)
+    states["phase"] = L.CLAIMING
+    loops.resume_games(codebook(make_rules(rules, claims="manual")).record, states)
+    tiles[breached] = states["group_bits"][:, 0] & states["damaged"]
+    return tiles

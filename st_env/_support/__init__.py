@@ -17,7 +17,16 @@ from .checks import (
     word,
 )
 from .extras import require
-from .files import MAX_BYTES, decode, parse_json, parse_toml, read_json, read_toml, write_atomically
+from .files import (
+    MAX_BYTES,
+    decode,
+    encodable,
+    parse_json,
+    parse_toml,
+    read_json,
+    read_toml,
+    write_atomically,
+)
 from .old_names import moved
 from .seeds import generators
 from .sheets import read_sheet

@@ -18,7 +18,14 @@ MAX_DEPTH = 16
 _STRAY = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None}
 _KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
 _LONG_KEY = re.compile(rf"(?:\.[ \t]*+(?:{_KEY_PART})[ \t]*+){{{MAX_DEPTH}}}")
-
+# Texts and comments come first, so that no word inside one is taken for a value.
+_BOOLEAN = re.compile(
+    r'"""(?:[^\\]|\\.)*?(?:"{3,5}|\Z)|'
+    r"'''.*?(?:'{3,5}|\Z)|"
+    r"""#[^\n]*+|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?|"""
+    r"(?P<word>(?<![\w.-])(?:true|false)(?=[ \t]*+(?:[,\]}#\n]|\Z)))",
+    re.IGNORECASE | re.DOTALL,
+)
 
 _EMPTY = (
     b"",
@@ -43,6 +50,11 @@ def decode(data: bytes, name: str, limit: int = MAX_BYTES) -> str:
     if (text := read.unicode_markup) is None or read.contains_replacement_characters or "\0" in text:
         raise FileError(f"{name} is not a text file")
     return re.sub("\r\n?", "\n", text).translate(_STRAY).rstrip("\x1a")
+
+
+def encodable(text: str) -> str:
+    """A file's name may hold bytes that are no UTF-8. They are spelled out, so that it can be written."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def read_text(path: str | os.PathLike[str], limit: int = MAX_BYTES) -> str:
@@ -95,8 +107,7 @@ def parse_toml(text: str, name: str) -> dict[str, Any]:
     if _LONG_KEY.search(text):
         raise FileError(f"{name} is nested deeper than the limit of {MAX_DEPTH} levels")
     # TOML spells its booleans in lower case only; people do not.
-    boolean = r"^([^#\n=]*+=[ \t]*+)(true|false)(?=[ \t]*(?:#|$))"
-    text = re.sub(boolean, lambda m: m[1] + m[2].lower(), text, flags=re.MULTILINE | re.IGNORECASE)
+    text = _BOOLEAN.sub(lambda match: match[0].lower() if match["word"] else match[0], text)
     return _parse(tomllib.loads, text, name, "TOML")
 
 
@@ -115,7 +126,7 @@ def write_atomically(path: str | os.PathLike[str], data: bytes | str) -> None:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with open(partial, "wb") as file:
-            file.write(data.encode() if isinstance(data, str) else data)
+            file.write(encodable(data).encode() if isinstance(data, str) else data)
             file.flush()
             os.fsync(file.fileno())
         os.replace(partial, target)

@@ -9,7 +9,7 @@ from .._games import Game, turn_owner
 from .._rules import TACTICS, Rules, codebook
 from .._rules import rules as make_rules
 from .._support import whole_number
-from ._words import Voice, counted, ending, listed
+from ._words import Voice, best_formation, counted, ending, listed
 
 
 def narrate(game: Game, move: str, viewer: int | None) -> list[str]:
@@ -18,6 +18,11 @@ def narrate(game: Game, move: str, viewer: int | None) -> list[str]:
     No card is named that the player `viewer` may not know; None is an onlooker who sees both hands.
     An illegal move raises `IllegalMove`.
     """
+    return list(story(game, move, viewer))
+
+
+def story(game: Game, move: str, viewer: int | None) -> dict[str, int | None]:
+    """The sentences of `narrate`. One that tells of a claim comes with the player who made it."""
     voice = Voice(game.rules, None if viewer is None else whole_number(viewer, "a viewer", 0, 1))
     return _Story(game, move, voice).sentences()
 
@@ -56,21 +61,18 @@ class _Story:
         )
         self.turn, self.held = self.before["turn"], game.position()["hands"]
 
-    def sentences(self) -> list[str]:
+    def sentences(self) -> dict[str, int | None]:
         claims = self.claimed_lanes()
         # The opponent's own claims open his turn, after the mover's draw.
         late = [lane for lane, p in claims.items() if p != self.owner and not self.rules.award_at_once]
-        told = [
-            *self.action(),
-            *self.cancellations(),
-            *(self.claim(lane, p) for lane, p in claims.items() if lane not in late),
-            *self.draws(),
-            *(self.claim(lane, claims[lane]) for lane in late),
-        ]
+        told: dict[str, int | None] = dict.fromkeys([*self.action(), *self.cancellations()])
+        told |= {self.claim(lane, p): p for lane, p in claims.items() if lane not in late}
+        told |= dict.fromkeys(self.draws())
+        told |= {self.claim(lane, claims[lane]): claims[lane] for lane in late}
         if self.result.outcome:
-            told.append(ending(self.voice, self.result.outcome))
+            told[ending(self.voice, self.result.outcome)] = None
         elif self.after["last_turn"] and not self.before["last_turn"]:
-            told.append(f"{self.voice.does(L.ATTACKER, 'get')} one last turn.")
+            told[f"{self.voice.does(L.ATTACKER, 'get')} one last turn."] = None
         return told
 
     def says(self, verb: str, rest: str = "") -> str:
@@ -199,32 +201,23 @@ class _Story:
     def claim(self, lane: int, p: int) -> str:
         data, state = self.middle["lanes"][lane], self.unclaimed._states[0]
         size, face = int(state["capacity"][lane]), int(state["face"][lane])
-        mine, theirs = (
-            loops.best_strength(self.unclaimed._record, self.unclaimed._states, lane, x) for x in (p, 1 - p)
-        )
-
-        def worth(strength: int) -> str:
-            kind, total = divmod(strength, L.KIND)
-            total = (L.KIND - 1 - total if face == L.LOW else total) + size * self.rules.min_value
-            return f"{_KIND_WORDS[kind]} {total}"
-
+        mine, theirs = (best_formation(self.unclaimed, lane, x) for x in (p, 1 - p))
         verb = "claim" if self.rules.game == "st1" else "breach" if data["damaged"] else "damage"
         condition = "" if face == L.ANY else f" ({_FACE_WORDS[face]})"
         start = f"{self.voice.does(p, verb)} {self.voice.lane} {lane + 1}{condition}"
         own, other = " ".join(data["sides"][p]), " ".join(data["sides"][1 - p])
         if len(data["sides"][1 - p]) == size:
-            why = f"beats {other} ({worth(theirs)})"
+            why = f"beats {other} ({theirs})"
             if mine == theirs:
                 why = f"ties with {other} and was completed first"
-        elif theirs == L.NONE:
+        elif theirs is None:
             why = "cannot be beaten; too few cards are unseen to complete the other side"
         else:
-            best = "only tie" if mine == theirs else f"at best make a {worth(theirs)}"
+            best = "only tie" if mine == theirs else f"at best make a {theirs}"
             why = f"cannot be beaten; with the unseen cards, {other or 'the empty side'} could {best}"
-        return f"{start}: {own} ({worth(mine)}) {why}."
+        return f"{start}: {own} ({mine}) {why}."
 
 
-_KIND_WORDS = [f"{name} of" if name == "sum" else f"{name} totalling" for name in L.KIND_NAMES]
 _FACE_WORDS = {
     L.HIGH: "higher total wins",
     L.LOW: "lower total wins",

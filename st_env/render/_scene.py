@@ -104,7 +104,7 @@ def _facts(rules: Rules, data: dict[str, Any]) -> list[str]:
         facts.append(f"tactic deck {len(data['tactic_deck'])}")
     if data["passes"]:
         facts.append(f"passes {data['passes']} of {L.PASSES_TO_END}")
-    if data["last_turn"]:
+    if data["last_turn"] and not data["outcome"]:
         facts.append("last turn")
     return facts
 

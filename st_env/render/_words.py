@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from .._core import layout as L
-from .._games import Match, Outcome
+from .._core import loops
+from .._games import Game, Match, Outcome
 from .._rules import Rules
 from .._support import whole_number
 
@@ -44,6 +45,16 @@ class Voice:
         """The start of a sentence: "You pass", "The Defender passes"."""
         suffix = "" if p == self.viewer else "es" if verb.endswith(("s", "ch")) else "s"
         return f"{self.subject(p)} {verb}{suffix}"
+
+
+def best_formation(game: Game, lane: int, p: int) -> str | None:
+    """A side's best completion with unseen cards, such as "run totalling 12"; None if they are too few."""
+    if (strength := loops.best_strength(game._record, game._states, lane, p)) == L.NONE:
+        return None
+    state, (kind, total) = game._states[0], divmod(strength, L.KIND)
+    total = L.KIND - 1 - total if state["face"][lane] == L.LOW else total
+    total += int(state["capacity"][lane]) * game.rules.min_value
+    return f"{L.KIND_NAMES[kind]} {'of' if kind == L.SUM else 'totalling'} {total}"
 
 
 def ending(voice: Voice, outcome: Outcome) -> str:

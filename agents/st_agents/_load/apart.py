@@ -3,12 +3,10 @@
 import contextlib
 import mmap
 import os
-import pickle
 import sys
 import tempfile
 import threading
 import weakref
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,7 @@ import numpy as np
 from st_env import Rules, Views
 
 from .._agent import Agent, AgentError
-from .._outside import Child, LoadError, start_limit
+from .._outside import Child, LoadError, python_child, start_limit
 from .spec import Spec
 
 
@@ -45,15 +43,12 @@ class Host:
             with tempfile.NamedTemporaryFile(prefix="schotten-", delete=False, buffering=0) as file:
                 file.write(bytes(8))
                 self.place = memoryview(mmap.mmap(file.fileno(), 0)).cast("q")
-            script = [sys.executable, "-P", str(Path(__file__).with_name("host.py"))]
             try:
-                self._child = Child(script, env=os.environ | {"OMP_NUM_THREADS": "1"})
+                self._child = python_child(f"{__package__}.guest")
             except OSError as error:
                 raise LoadError(f"cannot start a process for a bot: {error.strerror}") from None
             self._ending, self._is_used = weakref.finalize(self, _end, self._child, file.name), False
-            with contextlib.suppress(OSError):
-                pickle.dump((file.name, surroundings[1:], sys.argv), self._child.requests)
-                self._child.requests.flush()
+            self._child.send(file.name)
         return self._child
 
     def close(self) -> None:
@@ -67,16 +62,12 @@ class Host:
     def ask(self, name: str, seconds: float | None, method: str, *arguments: Any) -> Any:
         with self._lock:
             child = self._child if self._child and method == "act" else self.start()
-            reply, request = None, pickle.dumps((method, arguments))
+            reply = None
             self.place[0], self._is_used = 0, True
             try:
-                with (
-                    child.timed(name, seconds, self.place.tolist),
-                    contextlib.suppress(OSError, EOFError, pickle.UnpicklingError),
-                ):
-                    child.requests.write(request)
-                    child.requests.flush()
-                    reply = pickle.load(child.replies)
+                with child.timed(name, seconds, self.place.tolist):
+                    child.send((method, arguments))
+                    reply = child.answer()
             finally:
                 if reply is None:
                     self.close()

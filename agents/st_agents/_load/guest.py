@@ -2,13 +2,17 @@
 
 import dataclasses
 import functools
+import mmap
+import os
+import pickle
 import random
 import types
-from typing import Any
+from io import BufferedReader
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from st_env import Batch, Rules, Views
+from st_env import Batch, Rules, SchottenError, Views
 from st_env._core import layout as L
 
 from .._outside import UserBot, private_random
@@ -50,3 +54,19 @@ class Guest:
         assert isinstance(bot, UserBot)
         bot._before_move = functools.partial(self._place.__setitem__, 0)
         return bot
+
+
+def serve(requests: BufferedReader, replies: BinaryIO) -> None:
+    """Answer `apart.Host`, until the input closes."""
+    with open(path := pickle.load(requests), "r+b") as file:
+        guest = Guest(memoryview(mmap.mmap(file.fileno(), 0)).cast("q"))
+    if os.name == "posix":
+        os.unlink(path)  # So that nothing is left, however the command ends.
+    while requests.peek(1):
+        method, arguments = pickle.load(requests)
+        try:
+            reply = getattr(guest, method)(*arguments)
+        except (SchottenError, KeyboardInterrupt) as error:
+            reply = error
+        pickle.dump(reply, replies)
+        replies.flush()

@@ -1,7 +1,6 @@
 """An agent as one value, which jobs send and studies key on."""
 
 import dataclasses
-import hashlib
 import importlib.util
 import os
 from pathlib import Path
@@ -12,7 +11,7 @@ from st_env._support import require
 
 from .._agent import Agent, AgentError
 from .._bots import GreedyBot, Ismcts, OddsBot, RandomBot, Weaker
-from .._outside import Code, Program, UserBot, command_words
+from .._outside import Code, Program, UserBot, command_words, sha256
 from .._search import Search
 from ..networks import (
     SHIPPED_NAMES,
@@ -147,7 +146,7 @@ class Spec:
         if self.hashes:
             return self
         code, weights = self.code and self.code.packed(), self.weights
-        files = {code.text: code.source or code.pickled} if code and (code.source or code.pickled) else {}
+        files = {}
         if self.kind == "program":
             files = {
                 each: Path(each).read_bytes() for each in command_words(self.source) if os.path.isfile(each)
@@ -164,6 +163,9 @@ class Spec:
                 weights = as_bytes(
                     {key: each for key, each in self._tensors(rules).items() if key != "training"}
                 )
-        hashes = tuple((name, hashlib.sha256(content).hexdigest()) for name, content in files.items())
+        hashes = (
+            *(code.hashes if code else {}).items(),
+            *((name, sha256(each)) for name, each in files.items()),
+        )
         folder = self.folder or (os.getcwd() if self.kind == "program" else "")
         return dataclasses.replace(self, code=code, weights=weights, hashes=hashes, folder=folder)

@@ -2,11 +2,14 @@
 
 import contextlib
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 START_SECONDS = 60.0  # The least that starting up may take, whatever the limit for a move.
 SILENT_SECONDS = 60.0
@@ -45,6 +48,20 @@ class Child:
         self._question: tuple[str, float | None, Callable[[], object]] | None = None
         self._overran: float | None = None
         self._watch = threading.Thread(target=self._watch_over, daemon=True)
+
+    def send(self, message: Any) -> None:
+        """To a `python_child`. If it has ended, that shows when its answer is read."""
+        data = pickle.dumps(message)
+        with contextlib.suppress(OSError):
+            self.requests.write(data)
+            self.requests.flush()
+
+    def answer(self) -> Any:
+        """From a `python_child`; None if it has ended."""
+        try:
+            return pickle.load(self.replies)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
 
     @contextlib.contextmanager
     def timed(self, name: str, seconds: float | None, progress: Callable[[], object] = int) -> Iterator[None]:
@@ -105,3 +122,15 @@ class Child:
         if (code := self._process.returncode) < 0:
             return f"was killed by signal {-code} ({signal.strsignal(-code)})"
         return f"ended with exit code {code}, without an answer"
+
+
+def python_child(module: str, **environment: str) -> Child:
+    """A fresh Python with one thread, in which a module's `serve(requests, replies)` runs.
+
+    multiprocessing's would import the caller's script again, which breaks one without a `__main__` guard,
+    and would outlive a parent that is killed.
+    """
+    script = [sys.executable, "-P", str(Path(__file__).with_name("launch.py"))]
+    child = Child(script, env=os.environ | {"OMP_NUM_THREADS": "1"} | environment)
+    child.send((module, [*map(os.fspath, sys.path)], sys.argv))
+    return child

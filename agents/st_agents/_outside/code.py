@@ -26,8 +26,12 @@ def told(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
 def _executed(path: Path, source: bytes) -> ModuleType:
-    name = f"_schotten_bot_{hashlib.sha256(bytes(path) + source).hexdigest()[:16]}"
+    name = f"_schotten_bot_{sha256(bytes(path) + source)[:16]}"
     if name not in sys.modules:
         if str(path.parent) not in sys.path:
             sys.path.append(str(path.parent))  # As for a script, the modules beside it can be imported.
@@ -51,6 +55,11 @@ class Code:
     path: str = ""  # Of its file, unless that is part of a package, which workers must have installed.
     source: bytes = dataclasses.field(default=b"", repr=False)
     pickled: bytes = dataclasses.field(default=b"", repr=False)
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        """Once it is packed: its name, with the SHA-256 of its source or its pickle."""
+        return {self.text: sha256(content)} if (content := self.source or self.pickled) else {}
 
     @contextlib.contextmanager
     def blamed(self) -> Iterator[None]:

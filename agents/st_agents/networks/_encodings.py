@@ -11,6 +11,7 @@ from st_env._rules import codebook
 from .._kernels import list_actions, move_counts
 from .._kernels.cards import LANE_WIDTH, MOVE_WIDTH, SUMMARY_WIDTH, write_cards
 from .._kernels.encoding1 import write_features
+from .._kernels.hybrid import ADDED_WIDTH, OF_LANES, OF_MOVES, add_columns
 from .._kernels.odds import WIDTH, tuned_for
 
 _VIEW_STEP, _MOVE_STEP = 8, 128
@@ -112,26 +113,35 @@ def _observations_and_histories(views: Views) -> Encoded:
     return batch._replace(by_view=(*batch.by_view, views.events))
 
 
-def _cards(views: Views) -> Encoded:
+def _cards(views: Views, spare: int = 0) -> Encoded:
     """By view a summary and the lanes; by move its features, its lane or -1, and whether it begins a row."""
     rules, counts = views.rules, move_counts(views._records)
     actions = np.empty(counts.sum(), np.int64)
     summaries, lanes = (
         _blank(len(views), _VIEW_STEP, each, np.int8)
-        for each in ((SUMMARY_WIDTH,), (rules.lanes, LANE_WIDTH))
+        for each in ((SUMMARY_WIDTH,), (rules.lanes, LANE_WIDTH + spare))
     )
     moves, homes, firsts = (
         _blank(len(actions), _MOVE_STEP, *each)
-        for each in (((MOVE_WIDTH,), np.int8), ((), np.int64), ((), np.bool_))
+        for each in (((MOVE_WIDTH + spare,), np.int8), ((), np.int64), ((), np.bool_))
     )
     write_cards(codebook(rules).record, views._records, summaries, lanes, moves, homes, firsts, actions)
     return Encoded((summaries, lanes), (moves, homes, firsts), counts, actions)
 
 
-ODDS_FEATURES, OBSERVATIONS, WITH_HISTORIES, CARDS = 1, 2, 3, 4
+def _hybrid(views: Views) -> Encoded:
+    batch, odds = _cards(views, ADDED_WIDTH), _odds_features(views)
+    lanes = batch.by_view[1]
+    add_columns(odds.by_view[1].reshape(-1, WIDTH), OF_LANES, lanes.reshape(-1, lanes.shape[2]))
+    add_columns(odds.by_move[0], OF_MOVES, batch.by_move[0])
+    return batch
+
+
+ODDS_FEATURES, OBSERVATIONS, WITH_HISTORIES, CARDS, HYBRID = 1, 2, 3, 4, 5
 ENCODINGS: dict[int, Callable[[Views], Encoded]] = {
     ODDS_FEATURES: _odds_features,
     OBSERVATIONS: _observations,
     WITH_HISTORIES: _observations_and_histories,
     CARDS: _cards,
+    HYBRID: _hybrid,
 }

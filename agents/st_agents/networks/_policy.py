@@ -37,7 +37,7 @@ class NetworkEvaluator:
         parts = []
         for start in range(0, len(views), _CHUNK):
             batch = ENCODINGS[self.network.encoding](views._take(slice(start, start + _CHUNK)))
-            parts.append((batch.actions, *self.network.infer(batch)))
+            parts.append((batch.actions, *self.network.infer(batch)[:2]))
         actions, logits, values = (np.concatenate(column) for column in zip(*parts, strict=True))
         if not (np.isfinite(logits).all() and np.isfinite(values).all()):
             raise AgentError("a network gave NaN or infinity for a legal move or a value")

@@ -12,7 +12,7 @@ SHIPPED_NAMES = ("ppo", "ppo-v1", "zero")
 
 
 def shipped_preset(rules: Rules) -> str:
-    """The preset whose shipped network plays these rules. With no tactic cards it is the base game's."""
+    """The preset whose network of `ppo-v1` plays these rules. With no tactic cards it is the base game's."""
     if not rules.tactics:
         return rules.game
     return "st1-2004" if rules.preset == "st1-2004" else f"{rules.game}-tactics"
@@ -20,8 +20,8 @@ def shipped_preset(rules: Rules) -> str:
 
 def network_file(source: str, rules: Rules) -> Path:
     """The file of a shipped network, of a run's last checkpoint, or of any other."""
-    if source in SHIPPED_NAMES:
-        if source == "zero":  # One network for each game has learned all its presets.
-            return SHIPPED / source / f"{rules.game}.pt"
+    if source == "ppo-v1":
         return SHIPPED / f"{shipped_preset(rules)}.pt"
+    if source in SHIPPED_NAMES:  # One network for each game has learned all its presets.
+        return SHIPPED / source / f"{rules.game}.pt"
     return Path(source, CHECKPOINT_NAME) if Path(source).is_dir() else Path(source)

@@ -61,10 +61,11 @@ class Mlp(nn.Module):
             nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, self.kinds.shape[1])
         )
         self.other_moves = nn.Linear(2 * width, rules.num_actions - lanes * len(kinds))
-        self.value = nn.Linear(2 * width, 1)
+        self.value, self.winner = nn.Linear(2 * width, 1), nn.Linear(width, 1)
 
-    def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        """From float32 [B, entries] and bool [B, actions] to logits [B, actions] and a value [B]."""
+    def forward(self, observation: Tensor, mask: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """From float32 [B, entries] and bool [B, actions] to logits [B, actions], a value [B], and a
+        forecast [B, lanes] of who will claim each lane."""
 
         def part(places: Tensor) -> Tensor:
             return observation.index_select(1, places.flatten()).unflatten(1, places.shape)
@@ -76,4 +77,5 @@ class Mlp(nn.Module):
         )
         on_lanes = self.lane_moves(lanes + self.back(whole)[:, None]) @ self.kinds.T
         logits = torch.cat([on_lanes.flatten(1), self.other_moves(whole)], 1)
-        return logits.index_select(1, self.order), (self.value(whole)[:, 0] / 8).tanh()
+        value, winners = self.value(whole)[:, 0] / 8, self.winner(lanes)[..., 0] / 4
+        return logits.index_select(1, self.order), value.tanh(), winners.tanh()

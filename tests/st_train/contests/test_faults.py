@@ -125,7 +125,7 @@ def test_a_bot_that_dies_is_named_with_its_game_and_the_results_so_far(capfd, bo
     assert code == 2 and f"bots.py:{bot}" in err and cause in err
     assert 0 < result["games"] < 400 and not result["finished"]
     assert st_env.Game.from_record(result["failures"][0]["record"]).outcome is None
-    assert all("host.py" not in str(each.cmdline()) for each in psutil.Process().children())
+    assert all("launch.py" not in str(each.cmdline()) for each in psutil.Process().children())
 
 
 def test_an_exception_comes_with_its_traceback(capfd):

@@ -143,6 +143,34 @@ def test_the_printed_command_resumes_in_the_same_seat(run, flags):
     assert read("games/st1-2.json").player == 1 and "games/st1-2.json" in second
 
 
+def test_a_resumed_game_keeps_its_opponent_unless_that_would_load_code(run):
+    run("play --against greedy~0.5 --seed 2")
+    assert "against greedy~0.5" in run("play --resume games/st1-1.json")
+    Path("bot.py").write_text("class Bot:\n def choose(self, view, legal): return legal[0]")
+    run("play --against bot.py:Bot --save mine.json")
+    assert "add --against bot.py:Bot" in run("play --resume mine.json", code=2)
+
+
+@pytest.mark.parametrize("name", ["a.json", "games/a.json"])
+def test_the_same_web_command_goes_on_from_the_latest_move(run, monkeypatch, name):
+    def one_move(lobby, *_):
+        (table,) = lobby._tables.values()
+        opponents.append(table.sitting.opponent.name)
+        table.change(table.version, lambda sitting: sitting.play(sitting.legal_moves()[0]))
+        while table.state()["thinking"]:
+            pass
+
+    monkeypatch.setattr("st_train._play.web.serve", one_move)
+    monkeypatch.setattr("st_train._play.web.Lobby.warm_up", lambda self: None)
+    Path("games").mkdir()
+    before, opponents = Path(write(name, st_env.Game("st1", 0))).read_bytes(), []
+    for flags in ("--against greedy", "", ""):
+        run(f"play --web --port 0 --resume {name} {flags}")
+    (kept,) = Path("games").glob("*.json")
+    assert len(read(kept).record()["moves"]) == 6 and opponents == ["greedy"] * 3
+    assert kept == Path(name) or Path(name).read_bytes() == before
+
+
 def test_no_file_is_overwritten_unless_asked(run):
     before = Path(write("mine.json", st_env.Game("st1", 1))).read_bytes()
     move = st_env.Game("st1", 1).legal_moves()[0]

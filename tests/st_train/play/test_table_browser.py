@@ -1,88 +1,35 @@
 """The page, driven in chromium by clicks and keys."""
 
 import json
-import os
 import random
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import st_env
 from compose import compose
-from seating import click_move, make_lobby, played_out, serving, sit, thrown_away
+from seating import (
+    all_but_the_last_move,
+    click_move,
+    played_out,
+    thrown_away,
+    upload,
+)
 
 PHONE = {"width": 360, "height": 720}
 MARKUP = "<img src=x id=planted>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        stop = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
-        stop("chromium is not on PATH: install Debian's package of that name")
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
-        yield chromium
-        chromium.close()
-
-
-@pytest.fixture(scope="module")
-def lobby(tmp_path_factory):
-    return make_lobby(tmp_path_factory.mktemp("games"))
-
-
-@pytest.fixture(scope="module")
-def url(browser, lobby):
-    with serving(lobby) as address:
-        yield address
-
-
-@pytest.fixture
-def page(browser, url):
-    """Without animations or pauses. A script error or a request to anywhere else fails the test."""
-    context = browser.new_context(viewport={"width": 1100, "height": 760}, reduced_motion="reduce")
-    context.set_default_timeout(60_000)
-    expect.set_options(timeout=60_000)
-    faults = []
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
-    yield context.new_page()
-    context.close()
-    assert not faults
-
-
-@pytest.fixture
-def seat_at(page, url, lobby):
-    opened = []
-
-    def open_table(contest, seat=0):
-        opened.append(table := lobby.add(sit(contest, seat)))
-        page.evaluate("document.getElementById('table')?.removeAttribute('data-mode')")
-        page.goto(f"{url}#table={table.id}")
-        page.wait_for_selector('[data-mode="play"]')
-        return table.sitting
-
-    yield open_table
-    for table in opened:
-        lobby.leave(table.id)
 
 
 def moves_of(sitting):
     return sitting.game.record()["moves"]
 
 
-def upload(page, record):
-    file = {"name": "game.json", "mimeType": "application/json", "buffer": json.dumps(record).encode()}
-    with page.expect_file_chooser() as chooser:
-        page.click("#open-record")
-    chooser.value.set_files(file)
-
-
 @pytest.mark.parametrize("preset, seat", [("st1", 1), ("st2", 0), ("st1-tactics", 0)])
 def test_a_whole_game_by_clicks(page, url, lobby, preset, seat):
     page.goto(url)
+    page.wait_for_selector("dialog[open]")
+    if page.is_visible("#games"):
+        page.click("#start-another")
     page.select_option("[name=game]", preset)
     page.select_option("[name=opponent]", "odds")
     page.select_option("[name=seat]", str(seat))
@@ -204,9 +151,7 @@ def test_a_double_click_a_stale_tab_and_a_reload(page, url, seat_at):
 
 
 def test_a_match_goes_on_to_the_next_game(page, seat_at):
-    record = played_out(st_env.Match("st1", 3)).record()
-    last = record["games"][0]["moves"].pop()
-    match = st_env.Match.from_record(record | {"games": record["games"][:1]})
+    match, last = all_but_the_last_move(played_out(st_env.Match("st1", 3)), 1)
     sitting = seat_at(match, match.player)
     click_move(page, last)
     page.click("text=Next game")
@@ -233,4 +178,4 @@ def test_an_uploaded_record(page, seat_at, monkeypatch):
     page.reload()
     expect(page.locator("#status")).to_have_text(status, use_inner_text=True)
     page.click("text=Back to the game")
-    expect(page.locator("#status")).to_have_text("Your move: play a card.")
+    expect(page.locator("#status")).to_contain_text("Your move")

@@ -302,3 +302,46 @@ def test_a_judge_with_estimates_is_asked_at_the_movers_next_turn():
     game = thrown_away("P9", deck=None, discard="O7")
     verdict = review(Estimating("judge", game.rules), frames(game, None))
     assert verdict == ({0: 0.75}, [(1, "B7@3", 0.25)], False)
+
+
+def test_a_saved_game_never_chooses_a_path_or_module(client, tmp_path):
+    marker = tmp_path / "imported"
+    (tmp_path / "bot.py").write_text(f"open({str(marker)!r}, 'w').close()\nclass Bot: pass")
+    state = start(client)
+    name = Path(move(client, state, state["legal"][0])["file"]).name
+    note = tmp_path / f".{name}.seating"
+    for spelling in (
+        f"{tmp_path}/bot.py:Bot",
+        f"{tmp_path}/bot.py:Bot@{tmp_path}",
+        "cmd:true",
+        str(tmp_path),
+    ):
+        note.write_text(json.dumps(json.loads(note.read_text()) | {"opponent": spelling}))
+        with TestClient(make_app(make_lobby(tmp_path)), base_url=ADDRESS) as fresh:
+            assert "odds" in fresh.get("/api/saved").json()["games"][0]["choices"]
+            for wish in ({}, {"opponent": spelling}):
+                assert "not on offer" in fresh.post(f"/api/saved/{name}", json=wish).json()["error"]
+            assert fresh.post(f"/api/saved/{name}", json={"opponent": "odds"}).json()["opponent"] == "odds"
+    assert not marker.exists()
+
+
+def test_the_list_of_saved_games_keeps_secrets_and_names_what_it_cannot_read(client, tmp_path):
+    state = start(client, seat=1)
+    name = Path(move(client, state, state["legal"][0])["file"]).name
+    (tmp_path / "notes.json").write_text("{")
+    answer = client.get("/api/saved")
+    assert not MAIN_CARD.findall(answer.text) and "not valid JSON" in answer.json()["faults"]["notes.json"]
+    assert answer.json()["games"][0].items() >= {"opponent": "greedy", "seat": 1, "moves": 3}.items()
+    assert client.get(f"/api/saved/{name}/review").status_code == 409
+    assert client.post(f"/api/saved/{name}", json={}).json()["id"] == state["id"]
+    for other in ("missing.json", f"..%5C{name}", f".{name}.seating"):
+        assert client.post(f"/api/saved/{other}", json={}).status_code == 404
+
+
+def test_a_stored_seating_of_format_1_is_read_unless_its_record_was_replaced(client, tmp_path):
+    samples = Path(__file__).parents[2] / "samples"
+    (tmp_path / ".a.json.seating").write_bytes((samples / "record.json.seating").read_bytes())
+    (tmp_path / "a.json").write_bytes((samples / "record.json").read_bytes())
+    assert client.get("/api/saved").json()["games"][0].items() >= {"opponent": "odds~0.3", "seat": 1}.items()
+    (tmp_path / "a.json").write_text(json.dumps(st_env.Game("st1", 0).record()))
+    assert client.get("/api/saved").json()["games"][0]["opponent"] is None

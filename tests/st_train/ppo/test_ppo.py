@@ -38,7 +38,7 @@ def learner(**settings):
     return Learner(
         config,
         DesignedNetwork("odds", OddsShape(lane=16, trunk=16, move=16)),
-        Team(torch.device("cpu")),
+        Team(),
         opponent,
     )
 

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-import st_env
 from st_agents import Agent
 from st_env import Rules
 from st_env._core import layout as L
-from st_env._core import loops
-from st_env._games import take, turn_owner
+from st_env._games import breached_tiles, take, turn_owner
 from st_env._rules import codebook
 from st_env._support import generators
 
@@ -95,13 +93,6 @@ class Recorder:
         )
         self._rows["claimed"][live[games], lanes] = self._rows["turns"][live[games]] + opening
 
-    def _breached_tiles(self, states: np.ndarray) -> np.ndarray:
-        """An automatic breach leaves no trace of its tile, so ask the core which claims stand."""
-        states["phase"] = L.CLAIMING
-        loops.resume_games(codebook(st_env.rules(self._rules, claims="manual")).record, states)
-        tiles = states["group_bits"][:, 0] & states["damaged"]
-        return np.argmax(tiles[:, None] >> np.arange(L.MAX_LANES) & 1, axis=1) + 1
-
     def rows(self, last: np.ndarray) -> np.ndarray:
         """The finished rows, given each game's last state."""
         rows = self._rows
@@ -112,7 +103,8 @@ class Recorder:
         rows["ended_by_passes"] = last["passes"] >= L.PASSES_TO_END
         unknown = np.flatnonzero((last["reason"] == L.BREACH) & (rows["breached"] == 0))
         if len(unknown):
-            rows["breached"][unknown] = self._breached_tiles(take(last, unknown))
+            tiles = breached_tiles(self._rules, take(last, unknown))
+            rows["breached"][unknown] = np.argmax(tiles[:, None] >> np.arange(L.MAX_LANES) & 1, axis=1) + 1
         return rows
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import functools
-import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -12,7 +11,7 @@ from typing import Any
 
 from st_agents import AgentError
 from st_agents._load import Spec, parse
-from st_agents._outside import Code
+from st_agents._outside import Code, sha256
 from st_agents.networks import CHECKPOINT_NAME
 from st_env import MissingExtra, Rules, SchottenError
 from st_env._support import brief, require, word
@@ -27,12 +26,12 @@ _EDITION = "0.1.0"
 
 
 def digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps([_EDITION, *parts], sort_keys=True).encode()).hexdigest()
+    return sha256(json.dumps([_EDITION, *parts], sort_keys=True).encode())
 
 
 def seed_for(*parts: Any) -> int:
     """A seed that depends on these parts alone: other variants can come and go without changing it."""
-    return int(hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:7], 16)
+    return int(sha256(json.dumps(parts).encode())[:7], 16)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,7 +78,7 @@ class Network:
     @functools.cached_property
     def player(self) -> Player:
         others = [player and player.key for player in (self.init, self.opponent)]
-        others += [hashlib.sha256(self.code.source).hexdigest()] if self.code else []
+        others += [*self.code.hashes.values()] if self.code else []
         key = digest(self.rules.to_dict(), self.config, others)
         stem = re.sub("[^a-z0-9]+", "-", f"{self.arm[:40]} {self.title}".lower()).strip("-")
         name = f"{self.title} ({self.steps} steps from {self.origin}; training seed {self.seed})"
@@ -124,7 +123,7 @@ class Cast:
         code = network_code(settings["network"])
         try_network(settings, rules, init.spec if init else None, code)
         if code := code and code.packed():
-            self.digests[code.text] = hashlib.sha256(code.source).hexdigest()
+            self.digests.update(code.hashes)
         return code
 
     def first_network(self, spelling: str, rules: Rules) -> Player | None:

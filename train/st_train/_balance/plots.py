@@ -12,6 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter
 
+from st_env._support import encodable
+
 from . import words
 from .words import Data
 
@@ -39,7 +41,9 @@ def _figure(height: float) -> Figure:
 
 
 def _short(name: str, width: int = 30) -> str:
-    return "\n".join(textwrap.wrap(name, width, max_lines=2, placeholder="…", break_on_hyphens=False))
+    return "\n".join(
+        textwrap.wrap(encodable(name), width, max_lines=2, placeholder="…", break_on_hyphens=False)
+    )
 
 
 def _whiskers(

@@ -12,7 +12,7 @@ import numpy as np
 
 from st_agents._load import Spec
 from st_env import Rules
-from st_env._support import require
+from st_env._support import encodable, require
 
 from .._jobs import Runner, seated
 from .._ppo import TrainJob, train_network
@@ -107,13 +107,15 @@ def _write_report(plan: Plan, folder: Folder) -> dict[str, Any]:
 
     study, lanes = plan.study, max(arm.rules.lanes for arm in plan.arms)
     with folder.writing():
-        with folder.draft("games.csv").open("w", encoding="utf-8", newline="") as file:
+        with folder.draft("games.csv").open(
+            "w", encoding="utf-8", errors="backslashreplace", newline=""
+        ) as file:
             report = _sum_up(plan, folder, Sheet(file, study.seed, study.rules.game == "st2", lanes))
         plots = draw(report)
         texts = {f"plots/{name}.svg": svg for name, svg in plots.items()}
         texts |= {"report.json": json.dumps(report, indent=1) + "\n", "report.html": page(report, plots)}
         for name, text in texts.items():
-            folder.draft(name).write_bytes(text.encode())
+            folder.draft(name).write_bytes(encodable(text).encode())
         folder.publish(["games.csv", *texts])
     return report
 

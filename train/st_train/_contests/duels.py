@@ -117,6 +117,11 @@ def chunks(
         start, size = start + size, min(2 * size, largest)
 
 
+def in_turn(pairings: Sequence[Iterator[Chunk]]) -> Iterator[Chunk]:
+    """A job of each pairing in turn, so that a contest which ends early has results for all."""
+    return filter(None, itertools.chain.from_iterable(itertools.zip_longest(*pairings)))
+
+
 def guess_seconds(lineup: Lineup, seatings: tuple[tuple[int, int], ...], deals: int) -> float:
     each = sum(lineup.agents[number].game_seconds for seating in seatings for number in seating)
     return each * deals * (lineup.rounds or 1)

@@ -4,7 +4,6 @@ Whatever would change a result, be it a rung, an anchor's rating or the deals, n
 """
 
 import dataclasses
-import itertools
 import json
 from collections import Counter
 from importlib import resources
@@ -21,7 +20,7 @@ from .._arena import EVALUATION
 from .._jobs import entered
 from .._stats import Interval, Pairs, Rating, placed
 from .common import Signed, contest, runner_for, signature
-from .duels import Lineup, chunks, deals_for, guess_seconds
+from .duels import Lineup, chunks, deals_for, guess_seconds, in_turn
 
 PROTOCOL = "ladder-1"
 GAMES, SEARCH_GAMES = 4000, 100  # Against each rung.
@@ -103,7 +102,7 @@ def rate(
         )
 
     each = [chunks(lineup, pair, (*_STREAM, pair[0][1]), deals) for pair in seatings.values()]
-    jobs = filter(None, itertools.chain.from_iterable(itertools.zip_longest(*each)))
+    jobs = in_turn(each)
     seconds = sum(guess_seconds(lineup, pair, deals) for pair in seatings.values())
     with (
         runner_for(lineup.agents, workers, scheduler) as runner,

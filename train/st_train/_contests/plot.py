@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from st_env._support import require
+from st_env._support import encodable, require
 
 # Okabe and Ito's colours; the shapes differ too.
 _BOTH, _SEATS = ("both seats", "#000000", "o"), (("Attacker", "#D55E00", "^"), ("Defender", "#0072B2", "s"))
@@ -17,6 +17,7 @@ _MOST_WITH_NUMBERS = 24
 
 
 def _label(name: str) -> str:
+    name = encodable(name)
     return name if len(name) <= _LABEL_LENGTH else "..." + name[3 - _LABEL_LENGTH :].lstrip(os.sep)
 
 

@@ -31,7 +31,7 @@ from .common import (
     signature,
     write_new,
 )
-from .duels import Chunk, Lineup, chunks, deals_for, guess_seconds
+from .duels import Chunk, Lineup, chunks, deals_for, guess_seconds, in_turn
 from .evaluation import DEFAULT_GAMES, Evaluation
 from .plot import draw, png
 
@@ -191,11 +191,8 @@ def tournament(
     tallies, faults = dict.fromkeys(keys, Pairs()), {key: Counter[int]() for key in keys}
 
     def jobs() -> Iterator[Chunk]:
-        # Each pairing has deals of its own, so that their errors are independent. They take turns,
-        # so that a tournament which ends early has results for all.
-        each = [chunks(lineup, ((i, j), (j, i)), (*_STREAM, i, j), deals[i, j]) for i, j in keys]
-        for turn in itertools.zip_longest(*each):
-            yield from filter(None, turn)
+        # Each pairing has deals of its own, so that their errors are independent.
+        return in_turn([chunks(lineup, ((i, j), (j, i)), (*_STREAM, i, j), deals[i, j]) for i, j in keys])
 
     def results() -> Tournament | None:
         return _summary(lineup, tallies, faults, None if anchor is None else names.index(anchor))

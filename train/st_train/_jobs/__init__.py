@@ -13,3 +13,4 @@ from .call import JobError
 from .processor import cores, one_thread
 from .runner import Runner
 from .stopping import STOP_SIGNALS, ignore_echoes, stopping_in_order
+from .worker import listening

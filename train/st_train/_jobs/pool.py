@@ -1,47 +1,29 @@
-"""Fresh processes on this machine.
+"""Fresh processes on this machine."""
 
-multiprocessing's would import the caller's script again, which breaks one without a `__main__` guard,
-and would outlive a parent that is killed.
-"""
-
-import os
-import pickle
 import queue
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
-from typing import Any
 
-from st_agents._outside import Child
+from st_agents._outside import python_child
 
 from .call import JobError
 
 
 class _Worker:
     def __init__(self) -> None:
-        script = [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))]
-        self.child = Child(script, env=os.environ | {"OMP_NUM_THREADS": "1"})
-        self.is_busy = False
+        self.child, self.is_busy = python_child(f"{__package__}.worker"), False
         self._function: bytes | None = None
 
-    def _send(self, message: Any) -> None:
-        pickle.dump(message, self.child.requests)
-        self.child.requests.flush()
-
     def run(self, function: bytes, job: bytes) -> bytes:
-        try:
-            if self._function is None:
-                self._send([os.fspath(entry) for entry in sys.path])
-            self._send((None if function is self._function else function, job))
-            self._function = function
-            return pickle.load(self.child.replies)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        self.child.send((None if function is self._function else function, job))
+        self._function = function
+        if (reply := self.child.answer()) is None:
             raise JobError(
                 f"a worker process {self.child.ending()}. A network may have crashed it, or memory ran out: "
                 "try fewer --workers"
-            ) from None
+            )
+        return reply
 
 
 class Pool:

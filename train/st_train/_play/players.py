@@ -1,14 +1,34 @@
 """The agents that a table uses unless told otherwise, and making them ready to answer at once."""
 
 import dataclasses
+import functools
+import json
+from importlib import resources
 
 from st_agents._load import parse
-from st_env import Game, Rules
+from st_env import Game, Rules, SchottenError
 
 from .._jobs import own_agent
 
 DEFAULT_AGENT = "ppo"
-BUILT_IN_AGENTS = ("ppo", "ppo+search", "ismcts", "odds", "greedy", "random")
+# From a beginner's opponent to the strongest.
+BUILT_IN_AGENTS = ("random", "greedy~0.5", "greedy", "ismcts", "odds", "zero", "ppo", "ppo+search")
+
+
+@functools.cache
+def ratings() -> dict[str, dict[str, int]]:
+    """By game and agent, the Elo that tools/leaderboard.py measured."""
+    found = json.loads(resources.files(__package__).joinpath("ratings.json").read_bytes())
+    return {game: {name: row["elo"] for name, row in rows.items()} for game, rows in found.items()}
+
+
+def is_built_in(spelling: str) -> bool:
+    """Whether it can be loaded without opening a file or running code of anybody else's."""
+    try:
+        spec = parse(spelling)
+    except SchottenError:
+        return False
+    return spec.code is None and (spec.kind == "bot" or spec.is_shipped)
 
 
 def judge_for(adviser: str) -> str:

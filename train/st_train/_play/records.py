@@ -1,13 +1,29 @@
 """Records of games and of matches, read alike and walked through move by move."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from st_env import Game, Match, PositionError
 from st_env._support import whole_number, word
-from st_env.render import narrate
+from st_env.render import story
 
 Contest = Game | Match
+
+
+class Event(NamedTuple):
+    """A move, in words that the person may hear."""
+
+    mine: bool
+    told: list[str]
+    claims: dict[str, bool]  # Those sentences that tell of a claim, and whether it was the person's.
+
+    @classmethod
+    def of(cls, game: Game, move: str, viewer: int | None) -> Self:
+        """An onlooker stands behind player 0."""
+        told, seat = story(game, move, viewer), viewer or 0
+        return cls(
+            game.player == seat, [*told], {text: p == seat for text, p in told.items() if p is not None}
+        )
 
 
 class Frame(NamedTuple):
@@ -18,6 +34,7 @@ class Frame(NamedTuple):
     mover: int | None
     told: list[str]
     secret: bool = False  # The move names a card that the viewer may not know.
+    claims: Mapping[str, bool] = {}  # As for an `Event`.
 
     @property
     def label(self) -> str | None:
@@ -65,7 +82,8 @@ def frames(game: Game, viewer: int | None) -> list[Frame]:
         after = before.copy()
         after.play(move)
         secret = viewer not in (None, before.player) and before.position()["turn"]["phase"] == "put_back"
-        walked.append(Frame(after, move, before.player, narrate(before, move, viewer), secret))
+        _, told, claims = Event.of(before, move, viewer)
+        walked.append(Frame(after, move, before.player, told, secret, claims))
     return walked
 
 

@@ -16,7 +16,7 @@ from st_env._support import generators
 from .records import Frame
 
 DEALS = 48
-MOST_MISTAKES = 5
+MOST_MISTAKES = 5  # Of each player.
 LEAST_LOSS = 0.03
 STANDARD_ERRORS = 3  # A game has dozens of moves, so at two some would be marked by chance.
 
@@ -56,8 +56,10 @@ def review(judge: Agent, frames: list[Frame], viewer: int | None = None) -> Revi
         if loss.mean() >= max(LEAST_LOSS, STANDARD_ERRORS * loss.std(ddof=1) / DEALS**0.5)
     ]
     mistakes.sort(key=lambda mistake: -mistake.loss)
+    by_player = [[each for each in mistakes if frames[each.number].mover == p] for p in range(2)]
+    mistakes = [each for each in mistakes if any(each in own[:MOST_MISTAKES] for own in by_player)]
     wins = after_best.mean(axis=1) if scored.wins is None else scored.wins
-    return Review(dict(zip(steps, wins.tolist(), strict=True)), mistakes[:MOST_MISTAKES], played_out)
+    return Review(dict(zip(steps, wins.tolist(), strict=True)), mistakes, played_out)
 
 
 def _scores(judge: Agent, views: Views, actions: np.ndarray) -> np.ndarray:

@@ -1,14 +1,65 @@
-"""Writing records without ever replacing a file that holds something else."""
+"""Writing records without ever replacing a file that holds something else.
 
+A record says nothing of who played. So a small hidden file beside it does, and the record stays as any other.
+"""
+
+import contextlib
 import itertools
 import json
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, Self
 
-from st_env import FileError
-from st_env._support import write_atomically
+from pydantic import Field
+
+from st_agents._outside import sha256
+from st_env import FileError, SchottenError
+from st_env._support import Int, Model, checked, encodable, read_json, write_atomically
+
+from .records import Contest, games_of
+from .sitting import Sitting
 
 FOLDER = Path("games")
+
+
+def digest(record: dict[str, Any]) -> str:
+    return sha256(json.dumps(record, sort_keys=True).encode())[:16]
+
+
+def deal_of(contest: Contest) -> str:
+    return digest(games_of(contest)[0].record() | {"moves": []})
+
+
+class Seating(Model):
+    """Who played a saved game. `deal` shows whether it still speaks of the record beside it."""
+
+    format: Literal[1] = 1
+    opponent: Annotated[str, Field(max_length=4096)]
+    seat: Annotated[Int, Field(ge=0, le=1)]  # The person's, in the first game.
+    deal: str
+    origin: str | None = None  # The digest of the record, kept elsewhere, that this one goes on from.
+
+    @classmethod
+    def beside(cls, path: Path, contest: Contest | None = None) -> Self | None:
+        """None for a record that came without one, or has since been replaced by another game."""
+        with contextlib.suppress(SchottenError):
+            found = checked(cls, read_json(_note(path)), FileError, "")
+            return found if contest is None or found.deal == deal_of(contest) else None
+        return None
+
+
+def _note(path: Path) -> Path:
+    return path.with_name(f".{path.name}.seating")
+
+
+def latest_copy(path: Path, contest: Contest, folder: Path = FOLDER) -> Path | None:
+    """Where the browser table has gone on with a record: in its own file, if that lies in the folder."""
+    if path.resolve().parent == folder.resolve():
+        return path
+    origin = digest(contest.record())
+    copies = [
+        each for each in folder.glob("*.json") if (seen := Seating.beside(each)) and seen.origin == origin
+    ]
+    return max(copies, key=lambda each: each.stat().st_mtime, default=None)
 
 
 class Saves:
@@ -17,20 +68,31 @@ class Saves:
     A file is replaced only while it still holds what this object last wrote or adopted there.
     """
 
-    def __init__(self, path: Path | None = None, folder: Path = FOLDER) -> None:
-        self.path, self._folder = path, folder
+    def __init__(self, path: Path | None = None, folder: Path = FOLDER, origin: str | None = None) -> None:
+        self.path, self._folder, self._origin = path, folder, origin
         self._ours: dict[Path, bytes] = {}
 
     def adopt(self, path: Path) -> None:
         """Allow an existing file to be replaced."""
         self._ours[path.resolve()] = path.read_bytes()
+        self._origin = (found := Seating.beside(path)) and found.origin
 
-    def keep(self, record: dict[str, Any]) -> Path:
+    def keep(self, record: dict[str, Any], sitting: Sitting | None = None) -> Path:
         if self.path is None:
             names = (self._folder / f"{record['rules']['preset']}-{n}.json" for n in itertools.count(1))
             self.path = next(name for name in names if self._claim(name))
         self.write(self.path, record)
+        if sitting:
+            self._note_seating(self.path, sitting)
         return self.path
+
+    def _note_seating(self, path: Path, sitting: Sitting) -> None:
+        opponent = encodable(sitting.opponent.name)[:4096]
+        seating = Seating(
+            opponent=opponent, seat=sitting.person, deal=deal_of(sitting.contest), origin=self._origin
+        )
+        if Seating.beside(path) != seating:
+            write_atomically(_note(path), seating.model_dump_json() + "\n")
 
     def write(self, path: Path, record: dict[str, Any]) -> None:
         if not self._claim(path) and not self._is_ours(path):

@@ -8,20 +8,13 @@ from st_agents import Agent, AgentError
 from st_env import Game, IllegalMove, Match, SchottenError
 from st_env._games import GAME_BITS, History, seat_of, views_in
 from st_env._rules import COLOUR_LETTERS, TACTICS
-from st_env.render import narrate, standing
+from st_env.render import standing
 
-from .records import Contest, games_of, rewound
+from .records import Contest, Event, games_of, rewound
 
 _CARD = re.compile(
     rf"\b([{COLOUR_LETTERS}] ?\d+|\d+ ?[{COLOUR_LETTERS}]|{'|'.join(TACTICS)})\b", re.IGNORECASE
 )
-
-
-class Event(NamedTuple):
-    """A move, in words that the person may hear."""
-
-    mine: bool
-    told: list[str]
 
 
 class _Earlier(NamedTuple):
@@ -107,12 +100,11 @@ class Sitting:
         """Make a move for whoever is to move."""
         games = games_of(self.contest)
         game, index = games[-1], len(games) - 1
-        mine, log = self.contest.player == self.person, self._logs.setdefault(index, [])
-        told = narrate(game, move, seat_of(self.person, index))
-        if mine and game.position()["turn"]["phase"] == "play":
+        event, log = Event.of(game, move, seat_of(self.person, index)), self._logs.setdefault(index, [])
+        if event.mine and game.position()["turn"]["phase"] == "play":
             self._earlier.append(_Earlier(self.contest.copy(), len(log)))
         game.play(move)
-        log.append(Event(mine, told))
+        log.append(event)
         if game.outcome:
             self._earlier.clear()
 

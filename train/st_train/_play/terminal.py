@@ -151,7 +151,7 @@ class Terminal:
         if self.sitting.opponent_to_move or record == self._kept:
             return
         try:
-            self.kept_at, self._kept = self.saves.keep(record), record
+            self.kept_at, self._kept = self.saves.keep(record, self.sitting), record
         except FileError as error:
             if self._named and self._kept is None:
                 raise
@@ -167,7 +167,7 @@ class Terminal:
     def _save(self, name: str) -> None:
         record = self.sitting.contest.record()
         if not name:
-            self.kept_at, self._kept = self.saves.keep(record), record
+            self.kept_at, self._kept = self.saves.keep(record, self.sitting), record
             self.console.say(f"Saved in {self.kept_at}, as it is after every move.")
             return
         try:

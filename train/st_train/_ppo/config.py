@@ -1,6 +1,7 @@
 """The settings of a training run and its totals. Settings come from TOML files, flags and Python alike."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
@@ -77,6 +78,7 @@ class TrainConfig(Model):
     cool_until: Positive | None = None
     advantage_lambda: Share = 0.55
     value_lambda: Share = 0.8
+    lane_lambda: Share = 1.0
     value_weight: Annotated[Float, Field(ge=0, le=100)] = 2.0
     lane_weight: Annotated[Float, Field(ge=0, le=100)] = 2.0
     clip: Positive = 0.2
@@ -104,6 +106,8 @@ def read_settings(source: str | os.PathLike[str] | Mapping[str, Any] | None) -> 
     """The settings that a TOML file or a dict gives, checked, with the others left out."""
     is_file = isinstance(source, str | os.PathLike)
     data = read_toml(source) if isinstance(source, str | os.PathLike) else source or {}
+    if is_file and not data:
+        warnings.warn(f"{source} is empty, so every setting has its default", stacklevel=1)
     checked(TrainConfig, data, ConfigError, str(source) if is_file else "config")
     return tidy_keys(data)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from st_env import FileError
-from st_env._support import brief, checked, nearest, read_json, require, word, write_atomically
+from st_env._support import brief, checked, encodable, nearest, read_json, require, word, write_atomically
 
 from .config import FREE, ConfigError, TrainConfig
 from .metrics import BOTS_PLAYED, COLUMNS, METRICS_FILE, Row, read_metrics
@@ -73,7 +73,7 @@ def _draw(groups: list[dict[str, Any]], metrics: Sequence[str], out: Path) -> by
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.grid(alpha=0.25)
     title = "Bands: the range of the seeds, or one run's 95% interval"
-    names = [groups[i]["label"].replace("$", r"\$") for i in lines]
+    names = [encodable(groups[i]["label"]).replace("$", r"\$") for i in lines]
     figure.legend(lines.values(), names, loc="outside upper center", ncols=2, title=title, frameon=False)
     buffer = io.BytesIO()
     figure.savefig(buffer, format=out.suffix[1:].lower(), dpi=130)

@@ -1,14 +1,13 @@
 """Training as a job: settings go to a worker, and a network comes back."""
 
 import dataclasses
-import hashlib
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from st_agents._load import Spec
-from st_agents._outside import Code
+from st_agents._outside import Code, sha256
 from st_agents.networks import CHECKPOINT_NAME
 from st_env import Rules
 
@@ -67,7 +66,7 @@ def train_network(job: TrainJob) -> TrainedNetwork:
             str(result.checkpoint),
             code=job.code or (job.init.code if job.init else None),
         ).packed(job.rules)
-        own = (CHECKPOINT_NAME, hashlib.sha256(network.weights).hexdigest())
+        own = (CHECKPOINT_NAME, sha256(network.weights))
         network = dataclasses.replace(network, hashes=(*network.hashes[:-1], own))  # Not the passing file's.
         snapshots = {path.name: path.read_bytes() for path in paths}
         state = {name: Path(folder, name).read_bytes() for name in STATE_FILES if job.state is not None}

@@ -21,8 +21,8 @@ from .._arena import TRAINING
 from .config import TrainConfig
 from .loss import Targets, ppo_loss
 from .muon import Muon
-from .rollout import Rollout, collect, lambda_returns
-from .team import Team
+from .rollout import Rollout, collect, lambda_returns, lane_returns
+from .team import Team, choose_device
 
 _WARM_UP_UPDATES = 4
 _COOLING_SHARE = 0.4  # Of `cool_until`, over which the rate falls in a straight line.
@@ -59,7 +59,7 @@ class Learner:
         self, config: TrainConfig, network: Network, team: Team, opponent: Agent | None = None
     ) -> None:
         self.config, self.team = config, team
-        self.network = network.to(team.device)
+        self.network = network.to(choose_device(config.device))
         self.average = frozen(self.network)  # A moving average of the weights, which is saved to play.
         self.pool: list[Network] = []
         self.opponent = opponent
@@ -92,7 +92,7 @@ class Learner:
         rollout = collect(rules, self.network, rng, opponent, seats, config.prune)
 
         rate, bonus = schedule(config, self.updates, self.steps)
-        figures = self._learn(rollout, rng, rate, bonus)
+        figures = self._learn(rules, rollout, rng, rate, bonus)
 
         self.updates += 1
         with torch.no_grad():
@@ -130,17 +130,19 @@ class Learner:
         ):
             self.pool = [*self.pool, frozen(self.average)][-size:]
 
-    def _select(self, rollout: Rollout, rng: np.random.Generator) -> tuple[Encoded, Targets, float]:
+    def _select(
+        self, rules: Rules, rollout: Rollout, rng: np.random.Generator
+    ) -> tuple[Encoded, Targets, float]:
         """The samples to train on, and the share of the returns' variance that the values explain."""
         config = self.config
-        games, players, chosen, probabilities, values = (
+        chosen, probabilities, values = (
             np.concatenate([getattr(step, field) for step in rollout.steps])
-            for field in ("games", "players", "chosen", "probabilities", "values")
+            for field in ("chosen", "probabilities", "values")
         )
         returns = lambda_returns(rollout, config.value_lambda)
         advantages = lambda_returns(rollout, config.advantage_lambda) - values
         advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-6)
-        lanes = rollout.lanes[games] * (1 - 2 * players[:, None]).astype(np.float32)
+        lanes = lane_returns(rules, rollout, config.lane_lambda)
         chances = keep_chances(advantages, config.keep)
         kept = rng.random(len(chances)) < chances
         splits = np.split(kept, np.cumsum([len(step.games) for step in rollout.steps])[:-1])
@@ -153,13 +155,13 @@ class Learner:
         return batch, targets, float(1 - (returns - values).var() / (returns.var() + 1e-8))
 
     def _learn(
-        self, rollout: Rollout, rng: np.random.Generator, rate: float, bonus: float
+        self, rules: Rules, rollout: Rollout, rng: np.random.Generator, rate: float, bonus: float
     ) -> dict[str, float]:
         """One pass over the samples. Every worker takes the same steps, even one that has no samples."""
         logged: defaultdict[str, list[float]] = defaultdict(list)
         kept = 0
         if rollout.steps:
-            batch, targets, explained = self._select(rollout, rng)
+            batch, targets, explained = self._select(rules, rollout, rng)
             kept = len(batch.counts)
             logged["value/explained_variance"].append(explained)
         decisions, kept_by_all = self.team.total(sum(len(step.games) for step in rollout.steps), kept)

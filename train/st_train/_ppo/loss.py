@@ -19,7 +19,7 @@ class Targets(NamedTuple):
     probabilities: np.ndarray
     advantages: np.ndarray
     returns: np.ndarray
-    lanes: np.ndarray  # [B, L]: 1 where the mover took the lane in the end, -1 where the other did.
+    lanes: np.ndarray  # [B, L]: from 1 where the mover is to claim the lane to -1 where the other is.
     weights: np.ndarray  # The inverse of the chance with which the sample was kept.
 
 
@@ -34,7 +34,7 @@ def ppo_loss(
     network: Network, batch: Encoded, targets: Targets, config: TrainConfig, entropy_bonus: float
 ) -> tuple[Tensor, dict[str, float]]:
     """The loss, and the figures that are logged."""
-    logits, values, taken = network(batch)
+    logits, values, taken, after = network(batch)
 
     def tensor(array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(logits.device)
@@ -44,10 +44,8 @@ def ppo_loss(
     weights = tensor(targets.weights / targets.weights.sum())
     advantages = tensor(targets.advantages)
     log_probabilities = log_softmax(logits, owners, views)
-    log_ratio = (
-        log_probabilities.index_select(0, tensor(batch.starts + targets.chosen))
-        - tensor(targets.probabilities).log()
-    )
+    played = batch.starts + targets.chosen
+    log_ratio = log_probabilities.index_select(0, tensor(played)) - tensor(targets.probabilities).log()
     ratio = log_ratio.clamp(max=10).exp()
     clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
     policy = -weights @ torch.minimum(ratio * advantages, clipped * advantages)
@@ -55,6 +53,10 @@ def ppo_loss(
     lanes = (
         value.new_zeros(()) if taken is None else weights @ (taken - tensor(targets.lanes)).square().mean(1)
     )
+    if after is not None:  # A move counts for a sixth as much as all the lanes.
+        homes = batch.by_move[1][played]
+        errors = after.index_select(0, tensor(played)) - tensor(targets.lanes[np.arange(views), homes])
+        lanes = lanes + weights @ (errors.square() * tensor(homes >= 0)) / 6
     entropy = -weights.index_select(0, owners) @ (log_probabilities.exp() * log_probabilities)
     with torch.no_grad():
         figures = {

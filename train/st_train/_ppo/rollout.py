@@ -3,7 +3,7 @@
 Every game is played to its end, so nothing is bootstrapped across games or carried between updates.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from st_agents.networks import ENCODINGS, Encoded, NetworkEvaluator
 from st_agents.networks._torch import Network
 from st_env import Rules, Views
 from st_env._core import layout as L
-from st_env._games import GAME_BITS
+from st_env._games import GAME_BITS, breached_tiles
 
 from .._arena import play
 
@@ -27,20 +27,15 @@ class Decisions(NamedTuple):
     chosen: np.ndarray  # Counted among each view's own moves.
     probabilities: np.ndarray  # Of the chosen moves.
     values: np.ndarray  # For the player who decided.
+    forecasts: np.ndarray | None = None  # Likewise, [B, L], if the network makes them.
+    damaged: Any = 0  # [B]: sets of tiles.
 
 
 class Rollout(NamedTuple):
     steps: list[Decisions]
     rewards: np.ndarray  # float32 [games, 2], by player.
-    lanes: np.ndarray  # float32 [games, L]: 1 where player 0 took the lane, -1 where player 1 did.
+    finals: np.ndarray  # STATE [games]
     faults: int = 0  # Games that the opponent forfeited.
-
-
-def _lanes_taken(rules: Rules, states: np.ndarray) -> np.ndarray:
-    """In ST2 a tile counts for the Attacker if he damaged it, and else for the Defender."""
-    taken = states["owned"] if rules.game == "st1" else np.stack([states["damaged"], ~states["damaged"]], 1)
-    members = taken[:, :, None] >> np.arange(rules.lanes) & 1
-    return members[:, 0] - members[:, 1]
 
 
 class _Explorer(Agent):
@@ -56,7 +51,7 @@ class _Explorer(Agent):
 
     def _act(self, views: Views) -> np.ndarray:
         batch = ENCODINGS[self._network.encoding](views)
-        logits, values = self._network.infer(batch)
+        logits, values, forecasts, _ = self._network.infer(batch)
         probabilities, rows = softmax_rows(batch.counts, logits), np.empty(len(views), np.int64)
         sample_rows(batch.counts, probabilities, self._rng.random(len(views)), rows)
         if self._prune:
@@ -68,7 +63,10 @@ class _Explorer(Agent):
             batch, rows = batch.with_moves(kept), np.searchsorted(kept, rows)
             probabilities = softmax_rows(batch.counts, logits[kept])
         games, players = views.game - self._first_game, views.player.astype(np.int64)
-        self.steps.append(Decisions(batch, games, players, rows - batch.starts, probabilities[rows], values))
+        chosen, damaged = rows - batch.starts, views._records["damaged"].copy()
+        self.steps.append(
+            Decisions(batch, games, players, chosen, probabilities[rows], values, forecasts, damaged)
+        )
         return batch.actions[rows]
 
 
@@ -97,7 +95,7 @@ def collect(
     return Rollout(
         explorer.steps,
         rewards.astype(np.float32),
-        _lanes_taken(rules, games.states).astype(np.float32),
+        games.states,
         int((games.forfeited != L.NONE).sum()),
     )
 
@@ -119,3 +117,28 @@ def lambda_returns(rollout: Rollout, decay: float) -> np.ndarray:
         returns.append(ahead[decisions.games, decisions.players])
         ahead[decisions.games, decisions.players] = decay * returns[-1] + (1 - decay) * decisions.values
     return np.concatenate([*reversed(returns), np.empty(0, np.float32)])
+
+
+def lane_returns(rules: Rules, rollout: Rollout, decay: float) -> np.ndarray:
+    """[decisions, L]: the same for who makes the next claim on each lane, with 0 for nobody.
+
+    In ST2 a tile that the Attacker does not claim again counts for the Defender.
+    """
+
+    def members(sets: np.ndarray) -> np.ndarray:
+        return (sets[..., None] >> np.arange(rules.lanes) & 1).astype(np.float32)
+
+    finals = rollout.finals
+    if rules.game == "st1":
+        ending = members(finals["owned"][:, 0]) - members(finals["owned"][:, 1])
+    else:
+        ending = 2 * members(breached_tiles(rules, finals)) - 1
+    ahead, damaged, returns = np.stack([ending, -ending], 1), np.stack([finals["damaged"]] * 2, 1), []
+    for decisions in reversed(rollout.steps):
+        own = decisions.games, decisions.players
+        fallen = members(damaged[own] & ~decisions.damaged)
+        returns.append(np.where(fallen, 1 - 2 * decisions.players[:, None].astype(np.float32), ahead[own]))
+        damaged[own] = decisions.damaged
+        forecasts = returns[-1] if decisions.forecasts is None else decisions.forecasts
+        ahead[own] = decay * returns[-1] + (1 - decay) * forecasts
+    return np.concatenate(returns[::-1])

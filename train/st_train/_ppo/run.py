@@ -1,7 +1,6 @@
 """A training run from start to finish: its folder, its budget, its checkpoints and its signals."""
 
 import contextlib
-import hashlib
 import pickle
 import signal
 import threading
@@ -23,7 +22,7 @@ from .folder import Folder
 from .learner import Learner
 from .monitor import Callback, Monitor, progress_bar
 from .rollout import warm_up
-from .start import first_network, network_code, starting_network
+from .start import first_network, network_code
 from .team import Team, assembled, choose_device, default_workers, is_leader, launched_size
 
 FIRST_SNAPSHOT = 1 << 15  # Steps. Another is kept at each doubling.
@@ -142,7 +141,7 @@ def run(
 ) -> Trained | None:
     """Train as the leader, or under torchrun as one of its followers, which return None."""
     if not is_leader():
-        with assembled(choose_device(settings.get("device", "auto")), launched_size()) as team:
+        with assembled(launched_size()) as team:
             follow(team)
         return None
     folder = Folder(out)
@@ -160,13 +159,11 @@ def run(
         if resume and folder.checkpoint.exists():
             code = network_code(objects.get("network", config.network))
         else:
-            network, code, config = first_network(config, objects.get("init"), objects.get("network"))
-            if config.init is not None:
-                init = starting_network(objects.get("init", config.init), rules, code)
-                hashes = provenance([init])["hashes"]
+            network, code, config, init = first_network(config, objects.get("init"), objects.get("network"))
+            hashes = provenance([init] if init else [])["hashes"]
         cast = _Cast(code and code.packed(), opponent)
-    if cast.code and (content := cast.code.source or cast.code.pickled):
-        hashes[cast.code.text] = {cast.code.text: hashlib.sha256(content).hexdigest()}
+    if cast.code and cast.code.hashes:
+        hashes[cast.code.text] = cast.code.hashes
     hashes |= provenance([opponent] if opponent else [])["hashes"]
     bound = [each.text for each in (cast.code, opponent and opponent.code) if each and each.bound is not None]
     workers = launched_size() or config.workers or (1 if bound else default_workers(device))
@@ -177,7 +174,7 @@ def run(
         start = folder.saved() if network is None else described(network)
         if network is None:
             network_from(start, str(folder.path), rules, code)
-        folder.write_config(config)
-        folder.note_provenance(start.get("steps", 0), hashes)
-        with assembled(device, workers) as team:
+        with assembled(workers) as team:
+            folder.write_config(config)
+            folder.note_provenance(start.get("steps", 0), hashes)
             return _lead(team, start | {"config": config.model_dump()}, cast, folder, shown, callback)

@@ -5,7 +5,7 @@ import dataclasses
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from st_agents import AgentError
 from st_agents._load import CODE, Spec, parse
@@ -18,6 +18,13 @@ from st_env._support import Model, brief, checked, nearest, word
 from .config import ConfigError, TrainConfig
 
 _ODDS_ONLY = ("lane_width", "trunk_width", "move_width")
+
+
+class Start(NamedTuple):
+    network: Any
+    code: Code | None  # Its class, if that is a user's.
+    config: TrainConfig  # With that network's name and defaults filled in.
+    init: Spec | None
 
 
 def network_code(network: Any) -> Code | None:
@@ -50,24 +57,22 @@ def starting_network(spelling: Any, rules: Rules, code: Code | None = None) -> S
 
 
 def _shape(config: TrainConfig, kind: str) -> Model:
-    if kind == "cards":
+    if kind != "odds":
         return CardsShape(neighbours=32 if config.rules.game == "st1" else 0)
     return OddsShape(lane=config.lane_width, trunk=config.trunk_width, move=config.move_width)
 
 
-def first_network(
-    config: TrainConfig, init: Spec | None = None, code: Code | None = None
-) -> tuple[Any, Code | None, TrainConfig]:
-    """The network, tried on every set of rules that it is to learn; its class, if that is a user's; and
-    the config with that network's name and defaults filled in."""
-
+def first_network(config: TrainConfig, init: Spec | None = None, code: Code | None = None) -> Start:
+    """Tried on every set of rules that it is to learn."""
     from st_agents.networks._torch import DesignedNetwork, MlpShape, mlp_network, users_network
 
     code = network_code(code or config.network)
     kind = USERS if code else word(config.network)
     if config.init is not None:
-        spec = starting_network(init or config.init, config.rules, code)
-        network, code = spec.network(config.rules, any_variant=True), spec.code
+        init = starting_network(init or config.init, config.rules, code)
+        network, code = init.network(config.rules, any_variant=True), init.code
+        if (network.kind, kind) == ("cards", "hybrid"):
+            network = network.as_hybrid()
         if kind not in (None, network.kind):
             raise ConfigError(
                 f"{config.init} is a network of the kind {network.kind}, so it cannot start {kind}"
@@ -81,12 +86,13 @@ def first_network(
     for key in _ODDS_ONLY:
         if network.kind != "odds" and getattr(config, key) != TrainConfig.model_fields[key].default:
             raise ConfigError(f"{key} is a setting of the network odds alone")
-    if network.kind == "cards" and "prune" in config.model_fields_set and config.prune:
-        raise ConfigError("prune must be 0 for the network cards, whose moves see each other")
+    if network.kind in ("cards", "hybrid") and "prune" in config.model_fields_set and config.prune:
+        raise ConfigError(f"prune must be 0 for the network {network.kind}, whose moves see each other")
     for rules in (config.rules, *config.also):
         network.check(rules)
     unset = {key: value for key, value in network.settings.items() if key not in config.model_fields_set}
-    return network, code, config.model_copy(update=unset | {"network": code.text if code else network.kind})
+    config = config.model_copy(update=unset | {"network": code.text if code else network.kind})
+    return Start(network, code, config, init)
 
 
 def try_network(settings: Mapping[str, Any], rules: Rules, init: Spec | None, code: Code | None) -> None:

@@ -1,11 +1,13 @@
-"""The processes that train one network together: started here, or by torchrun."""
+"""The processes that train one network together: started here, or by torchrun.
+
+They talk over Gloo, with tensors on the CPU, whatever each one's device. A gradient is small, so that costs
+little, and it lets several processes share a GPU.
+"""
 
 import contextlib
 import importlib
 import io
 import os
-import socket
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -15,10 +17,13 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
+from st_agents._outside import python_child
+
 from .._jobs import cores
 from .config import ConfigError
 
 MOST_DEFAULT_WORKERS = 8
+_LOOPBACK = {"linux": "lo", "darwin": "lo0"}
 
 
 def choose_device(name: str) -> torch.device:
@@ -26,7 +31,12 @@ def choose_device(name: str) -> torch.device:
         raise ConfigError("the device 'cuda' was asked for, but torch finds no CUDA device here")
     if name == "cpu" or not torch.cuda.is_available():
         return torch.device("cpu")
-    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
+    device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
+    try:
+        torch.zeros(1, device=device)
+    except (RuntimeError, AssertionError) as error:
+        raise ConfigError(f"cannot use {device}: {str(error).splitlines()[0]}. Try --device cpu") from None
+    return device
 
 
 def launched_size() -> int:
@@ -39,21 +49,21 @@ def is_leader() -> bool:
 
 
 def default_workers(device: torch.device) -> int:
-    return launched_size() or (1 if device.type == "cuda" else min(cores(), MOST_DEFAULT_WORKERS))
+    reliable = sys.platform in _LOOPBACK and dist.is_available() and dist.is_gloo_available()
+    return min(cores(), MOST_DEFAULT_WORKERS) if reliable and device.type == "cpu" else 1
 
 
 def keep_to_loopback() -> None:
     """Have Gloo, here and in processes started later, listen on this machine alone."""
-    loopback = next((name for _, name in socket.if_nameindex() if name.startswith("lo")), None)
-    if loopback:
-        os.environ.setdefault("GLOO_SOCKET_IFNAME", loopback)
+    if sys.platform in _LOOPBACK:
+        os.environ.setdefault("GLOO_SOCKET_IFNAME", _LOOPBACK[sys.platform])
 
 
 class Team:
     """Rank 0 leads: it alone reads and writes the run's folder, so workers need no shared disk."""
 
-    def __init__(self, device: torch.device, rank: int = 0, size: int = 1) -> None:
-        self.device, self.rank, self.size = device, rank, size
+    def __init__(self, rank: int = 0, size: int = 1) -> None:
+        self.rank, self.size = rank, size
 
     def total(self, *numbers: float) -> list[float]:
         """Each number summed over the workers."""
@@ -66,9 +76,10 @@ class Team:
     def average_gradients(self, weights: list[torch.nn.Parameter]) -> None:
         gradients = [torch.zeros_like(weight) if weight.grad is None else weight.grad for weight in weights]
         if self.size > 1:
-            flat = torch.cat([gradient.flatten() for gradient in gradients])
+            flat = torch.cat([gradient.flatten() for gradient in gradients]).cpu()
             dist.all_reduce(flat)
-            gradients = list((flat / self.size).split([weight.numel() for weight in weights]))
+            mean = (flat / self.size).to(weights[0].device)
+            gradients = list(mean.split([weight.numel() for weight in weights]))
         for weight, gradient in zip(weights, gradients, strict=True):
             weight.grad = gradient.view_as(weight)
 
@@ -89,56 +100,39 @@ class Team:
 
 
 @contextlib.contextmanager
-def joined(device: torch.device, rank: int, size: int, meeting: str) -> Iterator[Team]:
-    if device.type == "cuda":
-        torch.cuda.set_device(device)
-    backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
+def joined(rank: int, size: int, meeting: str | None) -> Iterator[Team]:
+    """`meeting` is a file that they all can reach. Without one, torchrun's variables say where to meet."""
     # The optimisers import this module, whose default arguments would then keep the group alive for good.
     # Its threads would run on into the interpreter's exit, and now and then abort the process there.
     importlib.import_module("torch.distributed.nn")
-    dist.init_process_group(backend, init_method=meeting, rank=rank, world_size=size)
+    store = dist.FileStore(meeting, size) if meeting else None
+    dist.init_process_group("gloo", store=store, rank=rank, world_size=size)
     try:
-        yield Team(device, rank, size)
+        yield Team(rank, size)
     finally:
         dist.destroy_process_group()
 
 
 @contextlib.contextmanager
-def assembled(device: torch.device, workers: int) -> Iterator[Team]:
+def assembled(workers: int) -> Iterator[Team]:
     """The team that torchrun started, or else this process and `workers - 1` new ones."""
-    if launched_size() > 1:
-        with joined(device, int(os.environ["RANK"]), launched_size(), "env://") as team:
-            yield team
-        return
     if workers == 1:
-        yield Team(device)
+        yield Team()
         return
-    if device.type == "cuda" and workers > torch.cuda.device_count():
-        raise ConfigError(f"{workers} workers need as many GPUs; there are {torch.cuda.device_count()}")
-    keep_to_loopback()
-    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as children:
-        meeting = Path(folder, "meeting").as_uri()
-        for rank in range(1, workers):
-            # A worker leaves when its input closes. In a session of its own it gets no Ctrl-C:
-            # the leader tells it when to stop.
-            command = [
-                sys.executable,
-                "-m",
-                f"{__package__}.worker",
-                device.type,
-                str(rank),
-                str(workers),
-                meeting,
-            ]
-            environment = os.environ | {"LOCAL_RANK": str(rank)}
-            children.enter_context(
-                subprocess.Popen(
-                    command,
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.DEVNULL,
-                    env=environment,
-                    start_new_session=True,
-                )
-            )
-        with joined(device, 0, workers, meeting) as team:
+    if not (dist.is_available() and dist.is_gloo_available()):
+        raise ConfigError("this build of torch has no Gloo, so it trains with --workers 1 only")
+    if launched_size():
+        with joined(int(os.environ["RANK"]), workers, None) as team:
             yield team
+        return
+    keep_to_loopback()
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+        meeting, children = str(Path(folder, "meeting")), []
+        for rank in range(1, workers):
+            children.append(python_child(f"{__package__}.worker", LOCAL_RANK=str(rank)))
+            stack.callback(children[-1].close)
+            children[-1].send((rank, workers, meeting))
+        for child in children:  # One that cannot start would keep the others waiting for half an hour.
+            if child.answer() is None:
+                raise ConfigError(f"a training worker {child.ending()}: try --workers 1")
+        yield stack.enter_context(joined(0, workers, meeting))

@@ -1,29 +1,22 @@
 """A process that `team.assembled` starts. It follows the leader, and never outlives it."""
 
-import os
+import pickle
 import sys
-import threading
+from typing import BinaryIO
+
+from st_env import SchottenError
+
+from .._jobs import listening
+from .run import follow
+from .team import joined
 
 
-def _leave_with_leader() -> None:
-    os.read(0, 1)
-    os._exit(0)
-
-
-def main() -> None:
-    threading.Thread(target=_leave_with_leader, daemon=True).start()
-    from st_env import SchottenError
-
-    from .run import follow
-    from .team import choose_device, joined
-
-    device, rank, size, meeting = sys.argv[1:]
+def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    rank, size, meeting = listening(requests).get()
+    pickle.dump("ready", replies)
+    replies.flush()
     try:
-        with joined(choose_device(device), int(rank), int(size), meeting) as team:
+        with joined(rank, size, meeting) as team:
             follow(team)
     except (SchottenError, RuntimeError) as error:
         sys.exit(f"worker {rank} stopped: {str(error).splitlines()[0]}")
-
-
-if __name__ == "__main__":
-    main()

@@ -4,7 +4,9 @@ Those modules import what is heavy inside the function, so that `--help` and err
 """
 
 import importlib
+import io
 import sys
+import warnings
 
 import typer
 
@@ -54,9 +56,16 @@ def _options(
     pass
 
 
+def _warn(message: Warning | str, *_: object, **__: object) -> None:
+    print(printable(f"warning: {message}"), file=sys.stderr)
+
+
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name may have letters that the terminal lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with stopping_in_order():
+        with stopping_in_order(), warnings.catch_warnings():
+            warnings.showwarning = _warn
             app(arguments, prog_name="schotten")
     except SchottenError as error:
         trace = f"\n{getattr(error, '_trace', '')}".rstrip()

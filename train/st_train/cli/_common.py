@@ -30,7 +30,9 @@ SetOption = Annotated[
 SeedOption = Annotated[int, typer.Option("--seed", min=0, help="Fixes every deal and choice.")]
 NetworkOption = Annotated[
     str | None,
-    typer.Option("--network", help="odds (the default), cards, mlp, or your own, as in my_net.py:Net."),
+    typer.Option(
+        "--network", help="odds (the default), cards, hybrid, mlp, or your own, as in my_net.py:Net."
+    ),
 ]
 MoveSecondsOption = Annotated[
     float | None, typer.Option("--move-seconds", metavar="S", help="The limit for a move of a user's bot.")

@@ -12,7 +12,7 @@ from st_env import SchottenError
 from st_env._support import brief, read_json, require, word
 
 from .._jobs import limited
-from .._play import DEFAULT_AGENT
+from .._play import DEFAULT_AGENT, is_built_in
 from ._common import (
     JsonOption,
     MoveSecondsOption,
@@ -21,10 +21,11 @@ from ._common import (
     chosen_rules,
     output_kept_clean,
     print_json,
+    printable,
 )
 
 if TYPE_CHECKING:
-    from .._play import Sitting, Terminal
+    from .._play import Saves, Seating, Sitting, Terminal
 
 _SEATS = {"0": 0, "first": 0, "attacker": 0, "1": 1, "second": 1, "defender": 1}
 
@@ -40,7 +41,7 @@ def play(
         list[str] | None,
         typer.Option(
             metavar="AGENT",
-            help="Your opponent; with --web, repeatable. Default: ppo.",
+            help="Your opponent; with --web, repeatable. Default: that of --resume, or ppo.",
         ),
     ] = None,
     rules: RulesOption = None,
@@ -54,9 +55,7 @@ def play(
         str | None,
         typer.Option(metavar="AGENT", help="Who gives hints. Default: ppo."),
     ] = None,
-    resume: Annotated[
-        Path | None, typer.Option(metavar="RECORD.json", help="Go on from a record, as the player to move.")
-    ] = None,
+    resume: Annotated[Path | None, typer.Option(metavar="RECORD.json", help="Go on from a record.")] = None,
     save: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Keep the record here. Default: a new file in games/.")
     ] = None,
@@ -74,7 +73,7 @@ def play(
     Example: schotten play --against ppo --rules st2 --seat defender
     """
     from .._jobs import own_agent
-    from .._play import Contest, Saves, Sitting, Terminal, from_record, warm_up
+    from .._play import Contest, Saves, Seating, Sitting, Terminal, digest, from_record, latest_copy, warm_up
 
     if web:
         require("web", "the table in a browser", "fastapi", "uvicorn")
@@ -84,8 +83,14 @@ def play(
         raise SchottenError("--host, --port and a second --against go with --web")
     person, match = seat_number(seat), match or rounds is not None
     contest: Contest
+    saves = Saves(save)
     if resume:
         contest = from_record(read_json(resume))
+        if web:
+            saves, copy = Saves(origin=digest(contest.record())), latest_copy(resume, contest)
+            if copy and not (latest := from_record(read_json(copy))).outcome:
+                contest, resume, saves.path = latest, copy, copy
+                saves.adopt(copy)
         if chosen_rules(rules, changes, contest.rules) != contest.rules:
             raise SchottenError(f"{resume} is a record of {contest.rules}, and goes on under those rules")
         if match and (not isinstance(contest, st_env.Match) or rounds not in (None, contest.rounds)):
@@ -94,11 +99,13 @@ def play(
             )
         if contest.outcome:
             raise SchottenError(f"{resume} is already finished: see it with schotten replay")
-        person = contest.player if person is None else person
+        seating = Seating.beside(resume, contest)
+        if person is None:
+            person = seating.seat if seating else contest.player
+        against = against or [_earlier_opponent(resume, seating)]
     else:
         chosen = chosen_rules(rules, changes)
         contest = st_env.Match(chosen, seed, rounds=rounds) if match else st_env.Game(chosen, seed)
-    saves = Saves(save)
     if save and save.exists():
         if not (resume and save.samefile(resume)):
             raise SchottenError(f"{save} already exists: choose another name, or go on from it with --resume")
@@ -117,7 +124,9 @@ def play(
         warm_up(opponents[0], contest.rules)
         sitting = Sitting(contest, person or 0, opponent)
     if web:
-        _serve(sitting, resume is not None, opponents, adviser, seed, host, port, move_seconds, as_json)
+        _serve(
+            sitting, saves if resume else None, opponents, adviser, seed, host, port, move_seconds, as_json
+        )
         return
     with output_kept_clean() if as_json else contextlib.nullcontext():
         table = Terminal(sitting, adviser, saves, resume, move_seconds)
@@ -140,9 +149,18 @@ def play(
         )
 
 
+def _earlier_opponent(path: Path, seating: "Seating | None") -> str:
+    if seating and not is_built_in(seating.opponent):
+        raise SchottenError(
+            f"{path} was played against {seating.opponent}, and a saved game never loads files or code by "
+            f"itself: add --against {shlex.quote(seating.opponent)}, or name another opponent"
+        )
+    return seating.opponent if seating else DEFAULT_AGENT
+
+
 def _serve(
     first: "Sitting",
-    resumed: bool,
+    resumed: "Saves | None",
     opponents: list[str],
     adviser: str,
     seed: int | None,
@@ -158,10 +176,12 @@ def _serve(
         with output_kept_clean():
             lobby = Lobby(first, opponents, adviser, seed, move_seconds=move_seconds)
             lobby.warm_up()
-            url += f"#table={lobby.add(first).id}" if resumed else ""
+            url += f"#table={lobby.add(first, resumed).id}" if resumed else ""
         if as_json:
             print_json({"url": url})
         else:
+            if resumed:
+                print(printable(f"You go on against {first.opponent.name}; --against names another."))
             print(f"The table is at {url}\nCtrl-C closes it. Games are kept in games/.")
         sys.stdout.flush()
         with output_kept_clean():

@@ -254,10 +254,15 @@ def _newly_proved(r: Rules, view: State, scratch: State, card: int) -> tuple[int
 
 
 @inner
+def as_stored(feature: float) -> int:
+    return int(max(float32(1), min(float32(255), feature * float32(UNIT) + float32(128.5)))) - 128
+
+
+@inner
 def _store(row: Floats, out: Bytes) -> None:
     """Round a row into `out`, and clear it."""
     for i in range(len(out)):
-        out[i] = int(max(float32(1), min(float32(255), row[i] * float32(UNIT) + float32(128.5)))) - 128
+        out[i] = as_stored(row[i])
         row[i] = 0
 
 
@@ -275,13 +280,14 @@ def write_cards(
     """Features of B views with N legal moves in all. Every array after `views` is overwritten.
 
     summaries: int8 [B, SUMMARY_WIDTH].  lanes: int8 [B, L, LANE_WIDTH].  moves: int8 [N, MOVE_WIDTH].
+    Any further columns of those two become 0.
     homes: int64 [N], a move's lane or NONE.  firsts: bool [N], whether a move is the first with its card,
     or for one without a card the first of its verb.  actions: int64 [N].
     """
     r, scratch = rules[0], np.empty(1, STATE)
     sides, row = (
         np.zeros((_OPENED + 1, NOTES), np.float32),
-        np.zeros(max(LANE_WIDTH, SUMMARY_WIDTH), np.float32),
+        np.zeros(max(lanes.shape[2], moves.shape[1], SUMMARY_WIDTH), np.float32),
     )
     at = 0
     for i in range(len(views)):

@@ -1,3 +1,3 @@
 """Feature encoding 1: what the odds model makes of a view. Released, so it never changes."""
 
-from .features import write_features
+from .features import BEST_CHANGE, CHANCE, WORTH, write_features

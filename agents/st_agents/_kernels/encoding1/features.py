@@ -26,10 +26,10 @@ from ..odds import (
 
 # A lane's row starts with the features of its two sides. Pairs of columns are the mover's and the other's.
 _OWNED, _PROVED, _PRIORITY = range(2 * SIDE_WIDTH, 2 * SIDE_WIDTH + 6, 2)
-_CHANCE, _WORTH, _DAMAGED, _TAKES_TWO, _TAKES_FOUR, _FACE = range(_PRIORITY + 2, _PRIORITY + 8)
-_BEST_CHANGE = _FACE + 6
-_DAMAGED_SIZE, _DAMAGED_FACE = _BEST_CHANGE + 1, _BEST_CHANGE + 2  # In ST2.
-_NEAR_CHANCE, _NEAR_OWNED, _NEAR_EDGE = range(_BEST_CHANGE + 1, _BEST_CHANGE + 13, 4)  # In ST1, four each.
+CHANCE, WORTH, _DAMAGED, _TAKES_TWO, _TAKES_FOUR, _FACE = range(_PRIORITY + 2, _PRIORITY + 8)
+BEST_CHANGE = _FACE + 6
+_DAMAGED_SIZE, _DAMAGED_FACE = BEST_CHANGE + 1, BEST_CHANGE + 2  # In ST2.
+_NEAR_CHANCE, _NEAR_OWNED, _NEAR_EDGE = range(BEST_CHANGE + 1, BEST_CHANGE + 13, 4)  # In ST1, four each.
 
 # The row of the game as a whole.
 _SEAT, _EARLY, _LATE_DECK, _LAST_DECK, _ODD_DECK, _TACTIC_DECK, _CAULDRONS, _ANY_CAULDRON = range(8)
@@ -56,13 +56,13 @@ def _write_lanes(r: Rules, view: State, w: Work, moves: Rows, rows: Rows) -> Non
                     rows[lane, who * SIDE_WIDTH + i] = w.outlook[2 * lane + who, SIDE + i]
                 rows[lane, _PROVED + who] = proved(r, view, lane, me ^ who)
                 rows[lane, _PRIORITY + who] = view.first[lane] == me ^ who
-        rows[lane, _CHANCE] = 2 * w.chance[lane] - ONE
-        rows[lane, _WORTH] = HALF * w.worth[lane]
+        rows[lane, CHANCE] = 2 * w.chance[lane] - ONE
+        rows[lane, WORTH] = HALF * w.worth[lane]
         rows[lane, _DAMAGED] = (view.damaged >> lane) & 1
         rows[lane, _TAKES_TWO] = view.capacity[lane] == 2
         rows[lane, _TAKES_FOUR] = view.capacity[lane] == 4
         rows[lane, _FACE + view.face[lane]] = 1
-        rows[lane, _BEST_CHANGE] = -ONE
+        rows[lane, BEST_CHANGE] = -ONE
         if r.siege:
             rows[lane, _DAMAGED_SIZE] = r.wall_size[lane, 1] - 3
             rows[lane, _DAMAGED_FACE + r.wall_face[lane, 1]] = 1
@@ -75,7 +75,7 @@ def _write_lanes(r: Rules, view: State, w: Work, moves: Rows, rows: Rows) -> Non
                     rows[lane, _NEAR_EDGE + column] = 1
     for n in range(w.moves):
         if r.verb[w.action[n]] == PLACE:
-            rows[w.lane[n], _BEST_CHANGE] = max(rows[w.lane[n], _BEST_CHANGE], moves[n, CHANGE])
+            rows[w.lane[n], BEST_CHANGE] = max(rows[w.lane[n], BEST_CHANGE], moves[n, CHANGE])
 
 
 @inner

@@ -74,6 +74,10 @@ KNOWN_VERBS, KNOWN_TACTICS = 11, 14
 TACTIC_CARD = VERB + KNOWN_VERBS  # The jokers share the second column.
 DRAWS_TACTIC = TACTIC_CARD
 GAIN_TOWARDS = TACTIC_CARD + KNOWN_TACTICS  # What the move adds to the chance of each kind.
+OPINIONS = (
+    *(AFTER, CHANGE, GAIN, THEIR_BEST, ELSEWHERE, WANTED, SYNERGY, SCORE),
+    *range(GAIN_TOWARDS, GAIN_TOWARDS + COLOUR_RUN),
+)
 SCALE = float32(4)  # Of small differences, so that a network sees them.
 _WINNING = float32(6)  # The further gain of a move that wins the game.
 _FIRST, _LAST = float32(50), float32(-50)

@@ -2,4 +2,6 @@
 
 from .arrays import DESIGNS, ArrayNetwork
 from .cards import CardsShape
+from .design import Opinion
+from .hybrid import from_cards
 from .odds import OddsShape

@@ -9,9 +9,15 @@ from st_env._support import Model
 from ..._kernels import add_rows, cut_off, normalise_rows, pool_rows
 from .._encodings import Encoded
 from .cards import CARDS_DESIGN
+from .design import Opinion
+from .hybrid import HYBRID_DESIGN
 from .odds import ODDS
 
-DESIGNS = {"odds": ODDS, "cards": CARDS_DESIGN}
+DESIGNS = {"odds": ODDS, "cards": CARDS_DESIGN, "hybrid": HYBRID_DESIGN}
+
+# Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise it gives the layers'
+# arrays back to the system after every pass, and a third of the time goes to faulting them in again.
+np.empty(30 << 20, np.uint8)
 
 
 class ArrayNetwork:
@@ -24,8 +30,8 @@ class ArrayNetwork:
         self._weights = {name: np.asarray(each).astype(np.float32) for name, each in weights.items()}
         self._layers: dict[str, tuple[np.ndarray, np.ndarray | None]] = {}
 
-    def infer(self, batch: Encoded) -> tuple[np.ndarray, np.ndarray]:
-        return DESIGNS[self.kind].forward(self, self.shape, batch)[:2]
+    def infer(self, batch: Encoded) -> Opinion:
+        return DESIGNS[self.kind].forward(self, self.shape, batch)
 
     def features(self, stored: np.ndarray) -> np.ndarray:
         if stored.dtype == np.int8:

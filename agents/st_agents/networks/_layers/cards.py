@@ -13,7 +13,7 @@ from st_env._support import Int, Model
 
 from ..._kernels.cards import LANE_WIDTH, MOVE_WIDTH, SUMMARY_WIDTH, UNIT
 from .._encodings import CARDS, Encoded, padded
-from .design import Design, Ops, Shapes, Width, linear_layers
+from .design import Design, Opinion, Ops, Shapes, Width, linear_layers
 
 
 class CardsShape(Model):
@@ -46,6 +46,7 @@ def _weights(shape: CardsShape) -> Shapes:
         logit=(head, 1, False),
         value=(trunk, 1),
         lane_value=(lane, 1),
+        move_value=(move, 1),
     ) | (linear_layers(to_near=(lane, near), from_near=(2 * near, lane, False)) if near else {})
 
 
@@ -72,7 +73,7 @@ def _beside(ops: Ops, x: Any) -> Any:
     )
 
 
-def _forward(ops: Ops, shape: CardsShape, batch: Encoded) -> tuple[Any, Any, Any]:
+def _forward(ops: Ops, shape: CardsShape, batch: Encoded) -> Opinion:
     summaries, lanes, moves = map(ops.features, (*batch.by_view, batch.by_move[0]))
     summaries, (views, count) = summaries / UNIT, lanes.shape[:2]
     columns, rows, row_owners = _grid(batch, views, count)
@@ -107,10 +108,14 @@ def _forward(ops: Ops, shape: CardsShape, batch: Encoded) -> tuple[Any, Any, Any
     real = len(batch.counts)
     logits = ops.linear("logit", ops.exact(z))[: len(batch.actions), 0]
     values = ops.tanh(ops.linear("value", ops.exact(trunk[:real]))[:, 0] / 8)
-    taken = ops.tanh(ops.linear("lane_value", ops.exact(x[:real]))[..., 0]) if ops.learning else None
-    return logits, values, taken
+    taken = ops.tanh(ops.linear("lane_value", ops.exact(x[:real]))[..., 0])
+    after = ops.tanh(ops.linear("move_value", ops.exact(y))[: len(logits), 0]) if ops.learning else None
+    return Opinion(logits, values, taken, after)
 
 
 # No move may be pruned: that would change the pooled rows.
-_SETTINGS = {"learning_rate": 0.008, "games": 128, "minibatch": 512, "keep": 0.5, "prune": 0.0}
+_SETTINGS = {
+    **{"learning_rate": 0.008, "games": 128, "minibatch": 512, "keep": 0.5, "prune": 0.0},
+    **{"value_lambda": 0.7, "value_weight": 4.0, "lane_lambda": 0.7, "lane_weight": 12.0},
+}
 CARDS_DESIGN = Design(CARDS, CardsShape, _weights, _forward, _SETTINGS)

@@ -48,14 +48,22 @@ class Ops(Protocol):
         """For each index and number of groups, the root of the sum of the squares of each group's rows."""
 
 
+class Opinion(NamedTuple):
+    """What a network says of B views with N legal moves. All but the logits is the mover's, -1 to 1."""
+
+    logits: Any  # [N]
+    values: Any  # [B]
+    lanes: Any = None  # [B, L]: who will claim each lane. Forecasts serve only to teach the layers.
+    after: Any = None  # [N]: the same for each move's own lane, once that move is made.
+
+
 class Design(NamedTuple):
-    """`forward(ops, shape, batch)` gives logits [N], values [B] from -1 to 1 for the mover, and while
-    learning a forecast [B, L] of who takes each lane. No weight depends on the rules."""
+    """A network's layers. No weight depends on the rules."""
 
     encoding: int
     shape: type[Model]
     weights: Callable[[Any], Shapes]
-    forward: Callable[[Ops, Any, Encoded], tuple[Any, Any, Any]]
+    forward: Callable[[Ops, Any, Encoded], Opinion]
     settings: dict[str, Any]  # Those of a training config whose defaults differ for it.
 
 

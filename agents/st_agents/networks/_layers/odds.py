@@ -1,7 +1,5 @@
 """The `odds` network: one encoder for all lanes, a trunk for the whole game, and a score for each move."""
 
-from typing import Any
-
 import numpy as np
 
 from st_env._core.layout import MAX_LANES
@@ -9,10 +7,10 @@ from st_env._support import Model
 
 from ..._kernels.odds import SCORE, WIDTH
 from .._encodings import ODDS_FEATURES, Encoded
-from .design import Design, Ops, Shapes, Width, linear_layers
+from .design import Design, Opinion, Ops, Shapes, Width, linear_layers
 
 # The layers learn a correction to the odds model's score of a move, times this and a learned `trust`.
-_PRIOR = 6
+PRIOR = 6
 
 
 class OddsShape(Model):
@@ -40,7 +38,7 @@ def _weights(shape: OddsShape) -> Shapes:
     )
 
 
-def _forward(ops: Ops, shape: OddsShape, batch: Encoded) -> tuple[Any, Any, Any]:
+def _forward(ops: Ops, shape: OddsShape, batch: Encoded) -> Opinion:
     summaries, lanes, moves = map(ops.features, (*batch.by_view, batch.by_move[0]))
     (rows, count), views, owners = lanes.shape[:2], len(batch.counts), batch.owners
     x = ops.linear("lane_in", lanes)
@@ -59,10 +57,10 @@ def _forward(ops: Ops, shape: OddsShape, batch: Encoded) -> tuple[Any, Any, Any]
         ops.linear("move_in", moves), ops.join([by_lane, ops.linear("trunk_to_move", trunk)], 0), setting
     )
     y = ops.exact(ops.relu(ops.linear("move_hidden", y)))
-    logits = ops.linear("logit", y)[:, 0] + _PRIOR * ops.weight("trust") * ops.exact(moves[:, SCORE])
+    logits = ops.linear("logit", y)[:, 0] + PRIOR * ops.weight("trust") * ops.exact(moves[:, SCORE])
     values = ops.tanh(ops.linear("value", ops.exact(trunk[:views]))[:, 0] / 8)
-    taken = ops.tanh(ops.linear("lane_value", ops.exact(x[:views]))[..., 0]) if ops.learning else None
-    return logits[: len(owners)], values, taken
+    taken = ops.tanh(ops.linear("lane_value", ops.exact(x[:views]))[..., 0])
+    return Opinion(logits[: len(owners)], values, taken)
 
 
 ODDS = Design(ODDS_FEATURES, OddsShape, _weights, _forward, {})

@@ -11,7 +11,7 @@ from st_env._support import Model
 
 from ..._kernels import FLOOR, add_rows, add_rows_gradient, pool_gradient, pool_rows
 from .._encodings import ODDS_FEATURES, Encoded
-from .._layers import DESIGNS, ArrayNetwork
+from .._layers import DESIGNS, ArrayNetwork, Opinion, from_cards
 from .._layers import OddsShape as OddsShape  # Those pickles name it too.
 from .network import Network, fast_dtype, seeded
 
@@ -144,8 +144,16 @@ class DesignedNetwork(Network):
                     each.weight, std=(0.1 if each.out_features == 1 else 1.0) / each.in_features**0.5
                 )
 
-    def forward(self, batch: Encoded) -> tuple[Tensor, Tensor, Tensor | None]:
+    def forward(self, batch: Encoded) -> Opinion:
         return DESIGNS[self.kind].forward(TorchOps(self), self.shape, batch)
+
+    def as_hybrid(self) -> "DesignedNetwork":
+        """This network of the kind `cards`, with the further inputs, which as yet it ignores."""
+        grown = DesignedNetwork("hybrid", self.shape)
+        grown.load_state_dict(
+            {name: torch.from_numpy(x) for name, x in from_cards(self.state_dict()).items()}
+        )
+        return grown
 
     def player(self) -> Any:
         device = next(self.parameters()).device

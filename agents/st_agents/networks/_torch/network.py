@@ -2,10 +2,11 @@
 
 import contextlib
 import functools
+import multiprocessing
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,6 +14,13 @@ from st_env import Rules
 from st_env._support import Model
 
 from .._encodings import Encoded
+from .._layers import Opinion
+
+# torch's threads do not survive a fork: the child would wait for them for ever.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
+if multiprocessing.parent_process():  # It may have been forked before this import.
+    torch.set_num_threads(1)
 
 
 @functools.cache
@@ -29,8 +37,7 @@ def fast_dtype(device: torch.device) -> torch.dtype:
 
 
 class Network(nn.Module):
-    """`forward` takes what its `encoding` gives for B views with N legal moves. It returns float32 logits
-    [N], values [B] from -1 to 1 for the mover, and None or a forecast [B, L] of who takes each lane."""
+    """`forward` takes what its `encoding` gives, and returns an `Opinion` in float32."""
 
     kind: str
     encoding: int
@@ -51,10 +58,9 @@ class Network(nn.Module):
             each for each in self.parameters() if id(each) in linear and len(each) > 1 and each.requires_grad
         ]
 
-    def infer(self, batch: Encoded) -> tuple[np.ndarray, np.ndarray]:
+    def infer(self, batch: Encoded) -> Opinion:
         with torch.inference_mode():
-            logits, values, _ = self(batch)
-        return logits.cpu().numpy(), values.cpu().numpy()
+            return Opinion(*(each.cpu().numpy() for each in self(batch) if each is not None))
 
 
 @contextlib.contextmanager

@@ -22,7 +22,8 @@ from st_env._support import MAX_BYTES, Int, M, Model, checked, decode, parse_jso
 from ..records import from_record
 from ..sitting import Sitting
 from .guard import EVERY_ADDRESS, HEADERS, objection
-from .lobby import Lobby, Refusal
+from .lobby import Lobby
+from .table import Refusal
 
 HOST, PORT = "127.0.0.1", 8642
 _STATIC = Path(__file__).with_name("static")
@@ -36,6 +37,10 @@ class _NewGame(Model):
     opponent: str
     seat: Annotated[Int, Field(ge=0, le=1)] = 0
     rounds: Int | None = None
+
+
+class _GoOn(Model):
+    opponent: str | None = None  # For a game whose own is not known, or not on offer.
 
 
 class _Seen(Model):
@@ -138,8 +143,20 @@ def make_app(lobby: Lobby, host: str = HOST) -> FastAPI:
         return lobby.table(key).record()
 
     @app.get("/api/tables/{key}/review")
-    def review(key: str) -> dict[str, Any]:
-        return lobby.review(*lobby.table(key).finished_game())
+    def review(key: str, game: int | None = None) -> dict[str, Any]:
+        return lobby.review_table(key, game)
+
+    @app.get("/api/saved")
+    def saved_games() -> dict[str, Any]:
+        return lobby.saved_games()
+
+    @app.post("/api/saved/{name}")
+    def go_on(name: str, body: Body) -> dict[str, Any]:
+        return lobby.go_on(name, _read(_GoOn, body).opponent).state()
+
+    @app.get("/api/saved/{name}/review")
+    def review_saved(name: str, game: int = 1) -> dict[str, Any]:
+        return lobby.review_saved(name, game)
 
     @app.post("/api/review")
     def review_upload(body: Body, game: int = 1) -> dict[str, Any]:

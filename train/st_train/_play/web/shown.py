@@ -4,13 +4,15 @@ import dataclasses
 from typing import Any
 
 from st_agents import Agent
-from st_env import Game, Rules
+from st_env import Game, Match, Outcome, Rules
+from st_env._games import seat_of, unplayable
 from st_env._rules import tactic_cards
-from st_env.render import read_scene
+from st_env.render import contrast, read_scene, standing
 
 from ..primer import primer
-from ..records import frames, safe_viewer, seen_by
+from ..records import Contest, frames, games_of, safe_viewer, seen_by
 from ..review import DEALS, review
+from ..saves import Seating
 from ..sitting import Sitting
 
 
@@ -36,6 +38,35 @@ def _scene(game: Game, viewer: int | None, over: bool) -> dict[str, Any]:
     return scene
 
 
+def _result(outcome: Outcome | None, person: int) -> str | None:
+    return {None: "drawn", person: "won"}.get(outcome.winner, "lost") if outcome else None
+
+
+def in_list(contest: Contest, seating: Seating | None) -> dict[str, Any]:
+    """A saved game in a line. It names no card."""
+    return {
+        "rules": str(contest.rules),
+        "opponent": seating and seating.opponent,
+        "seat": seating and seating.seat,
+        "moves": sum(len(game._actions) for game in games_of(contest)),
+        "finished": contest.outcome is not None,
+        "result": seating and _result(contest.outcome, seating.seat),
+        "standing": standing(contest, seating.seat if seating else None)
+        if isinstance(contest, Match)
+        else None,
+    }
+
+
+def in_match(contest: Contest, games: int, person: int | None) -> dict[str, Any]:
+    """For a review: how each of the first games went for the person, and how their match stands."""
+    results = [
+        None if person is None else _result(game.outcome, seat_of(person, index))
+        for index, game in enumerate(games_of(contest)[:games])
+    ]
+    line = standing(contest, person) if isinstance(contest, Match) else None
+    return {"games": games, "results": results, "standing": line}
+
+
 def in_play(sitting: Sitting) -> dict[str, Any]:
     outcome = sitting.game.outcome
     return {
@@ -44,7 +75,11 @@ def in_play(sitting: Sitting) -> dict[str, Any]:
         "scene": _scene(sitting.game, sitting.seat, outcome is not None),
         "legal": sitting.legal_moves(),
         "log": [event._asdict() for event in sitting.log],
-        "result": outcome and {None: "drawn", sitting.seat: "won"}.get(outcome.winner, "lost"),
+        "result": _result(outcome, sitting.seat),
+        "match_result": sitting.standing
+        and not sitting.has_next_game
+        and _result(sitting.contest.outcome, sitting.person),
+        "unplayable": unplayable(sitting.rules, sitting.game._states[0]) if sitting.legal_moves() else {},
         "standing": sitting.standing,
         "can_undo": sitting.can_undo,
         "has_next_game": sitting.has_next_game,
@@ -54,6 +89,7 @@ def in_play(sitting: Sitting) -> dict[str, Any]:
 def in_review(game: Game, judge: Agent, seat: int | None = None) -> dict[str, Any]:
     """Every step of a game, with `seat` at the bottom. Win estimates are those of the bottom player."""
     only = safe_viewer(game)
+    only = only if only is None or seat is None else seat
     viewer = seat if only is None else only
     near = viewer or 0
     walked = frames(game, viewer)
@@ -67,10 +103,21 @@ def in_review(game: Game, judge: Agent, seat: int | None = None) -> dict[str, An
             win = {None: 0.5, near: 1.0}.get(frame.game.outcome.winner, 0.0)
         scene = _scene(frame.game, viewer, only is None)
         move, mine = frame.move if only is None else frame.label, frame.mover == near
-        steps.append({"scene": scene, "move": move, "mine": mine, "told": frame.told, "win": win})
+        told = {"told": frame.told, "claims": frame.claims}
+        steps.append({"scene": scene, "move": move, "mine": mine, "win": win} | told)
+    mistakes = [
+        each._asdict()
+        | {
+            "changes": contrast(
+                walked[each.number - 1].game, str(walked[each.number].move), each.better, viewer
+            )
+        }
+        for each in verdict.mistakes
+    ]
     return {
         "rules": about(game.rules),
         "steps": steps,
-        "mistakes": [mistake._asdict() for mistake in verdict.mistakes],
+        "mistakes": mistakes,
+        "seated": viewer is not None,
         "judge": f"{DEALS} games played out by {judge.name}" if verdict.played_out else judge.name,
     }

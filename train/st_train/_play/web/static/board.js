@@ -12,7 +12,7 @@ const FACES = {
   run: "only a run counts",
 };
 
-// `controls` says what can be clicked: card(name), lane(number) and extras(number). All are optional.
+// `controls` says what can be clicked: card(name), lane(number) and extras(number), and `tools` lie beside the near hand. All are optional.
 // Cards named in `fresh` are marked as just played.
 export function drawBoard(scene, rules, { controls = {}, fresh = [] } = {}) {
   const before = places();
@@ -27,7 +27,7 @@ export function drawBoard(scene, rules, { controls = {}, fresh = [] } = {}) {
   board.style.setProperty("--depth", Math.max(...scene.lanes.map((lane) => lane.capacity), scene.siege ? scene.depth : 0));
   const facts = h("ul", { class: "facts" }, scene.facts.map((fact) => h("li", { class: fact === "last turn" && "urgent" }, fact)));
   drawPlayer($("far"), scene, 1, draw, facts);
-  drawPlayer($("near"), scene, 0, draw);
+  drawPlayer($("near"), scene, 0, draw, controls.tools);
   fill($("lanes"), scene.lanes.map((lane) => drawLane(lane, scene, draw, controls)));
   $("discard").hidden = !scene.discard?.length && !scene.notes.length;
   fill(
@@ -38,6 +38,14 @@ export function drawBoard(scene, rules, { controls = {}, fresh = [] } = {}) {
   if (!calm()) slide(before, farHand, fresh);
 }
 
+// The same scene from the other side of the table.
+export function turnedRound(scene) {
+  const other = (row) => (row === null ? null : 1 - row);
+  const lanes = scene.lanes.map((lane) => ({ ...lane, sides: lane.sides.toReversed(), owner: other(lane.owner), first: other(lane.first) }));
+  const pairs = ["names", "holdings", "hands"].map((key) => [key, scene[key].toReversed()]);
+  return { ...scene, ...Object.fromEntries(pairs), lanes, mover: other(scene.mover) };
+}
+
 export const onLanes = (scene) => scene.lanes.flatMap((lane) => [...lane.sides.flat(), ...lane.modes]);
 
 // The cards of one side of the table that were not in the same place in an earlier scene.
@@ -45,14 +53,14 @@ export function arrivals(earlier, scene, row) {
   return scene.lanes.flatMap((lane, i) => lane.sides[row].filter((name) => !earlier.lanes[i].sides[row].includes(name)));
 }
 
-function drawPlayer(element, scene, row, draw, facts) {
+function drawPlayer(element, scene, row, draw, beside) {
   const name = scene.names[row];
   element.classList.toggle("to-move", scene.mover === row);
   fill(
     element,
     h("div", { class: "who" }, h("strong", {}, name), h("span", {}, scene.holdings[row])),
     h("div", { class: "hand", role: "group", "aria-label": `Hand of ${name}` }, scene.hands[row].map(draw)),
-    facts,
+    beside,
   );
 }
 
@@ -89,12 +97,12 @@ function drawLane(lane, scene, draw, controls) {
 
 function stoneFace(lane, scene) {
   const small = (words) => h("small", {}, words);
-  const first = lane.first !== null && h("small", { class: "first" }, `${"▼▲"[lane.first]} 1st`);
+  const first = lane.first !== null && h("small", { class: "first", title: "Completed first: this side wins a tie" }, `${"▼▲"[lane.first]} 1st`);
   if (scene.siege) {
     return [
       h("small", { class: "number" }, lane.number, first),
       h("b", {}, `${lane.capacity} ${lane.face}`),
-      small(lane.damaged ? "damaged" : [h("span", { class: "wide" }, "then "), lane.next_face]),
+      small(lane.damaged ? "damaged" : [h("span", { class: "then" }, "then "), lane.next_face]),
     ];
   }
   return [lane.owner === 1 && small("▲"), h("b", {}, lane.number), lane.modes.map(small), first, lane.owner === 0 && small("▼")];

@@ -19,14 +19,14 @@ function face(name, rules) {
 }
 
 // With `action`, the card is a button.
-export function card(name, rules, { action, marks = [], pressed } = {}) {
+export function card(name, rules, { action, marks = [], pressed, why } = {}) {
   const kind = name in BACKS ? ["back", name === "T?" && "tactic-back"] : [isMain(name) ? `suit-${name[0]}` : "tactic"];
   return h(
     action ? "button" : "span",
     {
       class: ["card", ...kind, ...marks],
       role: !action && "img",
-      title: rules.tactics[name],
+      title: [rules.tactics[name], why].filter(Boolean).join(" ") || null,
       "aria-label": spoken(name),
       "aria-pressed": pressed?.toString(),
       "data-card": !(name in BACKS) && name,

@@ -1,7 +1,10 @@
-// Which screen is up. The address holds all that a reload needs: #table=ID, with &review or &upload.
+// Which screen is up. The address holds all that a reload needs: #table=ID, and for a review the number of
+// a game in &review, with &saved=FILE or &upload=KEY if it is not that table's.
 
 import { api } from "./api.js";
 import { $, toast } from "./dom.js";
+import { savedPath, showGames } from "./games.js";
+import { showRules } from "./panels.js";
 import { Play } from "./play.js";
 import { Review } from "./review.js";
 import { prepareSetup, showSetup } from "./setup.js";
@@ -10,7 +13,7 @@ const MAX_UPLOAD = 1 << 20;
 
 let screen = null;
 let visits = 0;
-let upload = null; // The bytes of the opened record, one to a character.
+const uploads = new Map(); // The bytes of each opened record, one to a character.
 
 const address = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 const hashOf = (place) => `#${new URLSearchParams(Object.entries(place).filter(([, value]) => value))}`;
@@ -26,70 +29,88 @@ function stored(kind, key, value) {
   }
 }
 
+function fetchReview({ table, saved, upload, review }) {
+  const query = review === "last" ? "" : `?game=${Number(review)}`;
+  if (!upload) return api("GET", `${saved ? savedPath(saved) : tablePath(table)}/review${query}`);
+  const text = uploads.get(upload) ?? stored("sessionStorage", upload);
+  if (text === null) throw new Error("Open the record again: this tab no longer has it.");
+  return api("POST", `review${query}`, Uint8Array.from(text, (c) => c.charCodeAt(0)));
+}
+
 // Fetch what a place needs, and return the function that puts it on the screen.
 async function load(place) {
   const { table } = place;
-  const back = ["Back to the game", () => visit({ table })];
+  if (!place.review) {
+    const state = await api("GET", tablePath(table));
+    stored("localStorage", "table", table);
+    return () => new Play(state, { review: () => visit({ table, review: "last" }), newGame: showSetup, lost });
+  }
+  const data = await fetchReview(place);
   let timer;
-  const onStep = (at) => {
+  const onStep = (at, turned) => {
     clearTimeout(timer); // Browsers limit how often the address may change.
     const ticket = visits;
-    timer = setTimeout(() => ticket === visits && history.replaceState(null, "", hashOf({ ...place, at })), 200);
+    timer = setTimeout(() => ticket === visits && history.replaceState(null, "", hashOf({ ...place, at, turned })), 200);
   };
-  const options = { at: Math.trunc(place.at) || 0, onStep };
-  if (place.upload) {
-    upload ??= stored("sessionStorage", "upload");
-    if (upload === null) throw new Error("Open the record again: this tab no longer has it.");
-    const number = Number(place.upload);
-    const data = await api("POST", `review?game=${number}`, Uint8Array.from(upload, (c) => c.charCodeAt(0)));
-    const other = (n) => (n >= 1 && n <= data.games ? () => visit({ table, upload: n }) : undefined);
-    const games = data.games > 1 ? [["Previous game", other(number - 1)], ["Next game", other(number + 1)]] : [];
-    const title = data.games > 1 ? `Game ${number} of ${data.games}` : "Record";
-    return () => new Review(data, { ...options, title, links: [...(table ? [back] : []), ...games] });
-  }
-  if (place.review) {
-    const data = await api("GET", `${tablePath(table)}/review`);
-    return () => new Review(data, { ...options, title: "Review", links: [back] });
-  }
-  const state = await api("GET", tablePath(table));
-  stored("localStorage", "table", table);
-  return () => new Play(state, { review: () => visit({ table, review: 1 }), newGame: showSetup });
+  const options = {
+    at: Math.trunc(place.at) || 0,
+    turned: Boolean(place.turned),
+    back: table && (() => visit({ table })),
+    openGame: (review) => visit({ ...place, review, at: 0 }),
+  };
+  return () => new Review(data, { ...options, onStep });
 }
 
-// Returns whether the place could be shown. If not, the screen stays as it was.
-async function visit(place, { push = true, quiet = false } = {}) {
+// Put a place on the screen. If that fails it throws, and the screen stays as it was.
+async function show(place, push = true) {
   const ticket = ++visits;
   document.body.classList.add("loading");
   try {
-    const show = await load(place);
-    if (ticket !== visits) return true;
+    const make = await load(place);
+    if (ticket !== visits) return;
     history[push ? "pushState" : "replaceState"](null, "", hashOf(place));
     screen?.leave();
-    screen = show();
-    return true;
-  } catch (error) {
-    if (!quiet) toast(error.message);
-    return false;
+    screen = make();
   } finally {
     if (ticket === visits) document.body.classList.remove("loading");
   }
 }
 
-async function arrive() {
-  const place = address();
-  const named = Boolean(place.table || place.upload);
-  if (!named) place.table = stored("localStorage", "table");
-  if ((place.table || named) && (await visit(place, { push: false, quiet: !named }))) return;
-  if (screen) return;
-  $("welcome").hidden = false;
-  showSetup();
+const isLost = (error, place) => error.status === 404 && !place.saved;
+
+const visit = (place) => show(place).catch((error) => (isLost(error, place) ? lost() : toast(error.message)));
+
+const openTable = () => screen && address().table;
+
+async function leaving(action) {
+  const old = address().table;
+  const { id } = await action();
+  await show({ table: id }, false);
+  if (old && old !== id) await api("POST", `${tablePath(old)}/leave`).catch(() => {});
 }
 
-async function start(wish) {
-  const old = address().table;
-  const { id } = await api("POST", "tables", wish);
-  await visit({ table: id }, { push: false });
-  if (old) await api("POST", `${tablePath(old)}/leave`).catch(() => {});
+const saved = {
+  goOn: (name, opponent) => leaving(() => api("POST", savedPath(name), { opponent })),
+  review: (name) => show({ table: openTable(), saved: name, review: 1 }),
+};
+
+const myGames = (options) => showGames(saved, options).catch((error) => toast(error.message));
+
+const lost = () => myGames({ note: "The table was closed or restarted. Your games are kept: choose one to go on." });
+
+async function arrive() {
+  const place = address();
+  const named = Boolean(place.table || place.review);
+  if (!named) place.table = stored("localStorage", "table");
+  try {
+    if (place.table || named) return await show(place, false);
+  } catch (error) {
+    if (named && !isLost(error, place)) toast(error.message);
+    else if (screen) return lost();
+  }
+  if (screen) return;
+  $("welcome").hidden = false;
+  if (!(await myGames({ ifUnfinished: true }))) showSetup();
 }
 
 async function openRecord() {
@@ -98,14 +119,19 @@ async function openRecord() {
   const bytes = file.size <= MAX_UPLOAD && new Uint8Array(await file.arrayBuffer());
   $("file").value = "";
   if (!bytes) return toast(`${file.name} is larger than the limit of 1 MiB.`);
-  const earlier = upload;
-  upload = Array.from(bytes, (byte) => String.fromCharCode(byte)).join("");
-  if (await visit({ table: screen && address().table, upload: 1 })) stored("sessionStorage", "upload", upload);
-  else upload = earlier;
+  const upload = Math.random().toString(36).slice(2);
+  uploads.set(upload, Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+  await visit({ table: openTable(), upload, review: 1 });
+  if (address().upload === upload) stored("sessionStorage", upload, uploads.get(upload));
 }
 
 $("new-game").addEventListener("click", showSetup);
-$("show-rules").addEventListener("click", () => $("rules").showModal());
+$("my-games").addEventListener("click", () => myGames());
+$("start-another").addEventListener("click", () => {
+  $("games").close();
+  showSetup();
+});
+$("show-rules").addEventListener("click", () => showRules(screen.rules));
 $("open-record").addEventListener("click", () => $("file").click());
 $("file").addEventListener("change", openRecord);
 $("toast").addEventListener("click", () => ($("toast").hidden = true));
@@ -124,7 +150,7 @@ addEventListener("keydown", (event) => {
 });
 
 try {
-  prepareSetup(await api("GET", "offer"), start);
+  prepareSetup(await api("GET", "offer"), (wish) => leaving(() => api("POST", "tables", wish)));
   await arrive();
 } catch (error) {
   toast(error.message);

@@ -4,9 +4,10 @@ import { api } from "./api.js";
 import { arrivals, drawBoard } from "./board.js";
 import { illustrated, moveInWords } from "./cards.js";
 import { $, calm, fill, h, keepingFocus, once, percent, toast } from "./dom.js";
-import { drawPanels } from "./panels.js";
+import { drawClaims, drawPanels } from "./panels.js";
 
 const PAUSE = 600; // Milliseconds for which one's own move stands alone before the answer shows.
+const LONGEST_RETRY = 4000; // Milliseconds between requests to a server that does not answer.
 const BUTTONS = {
   "draw main": "Draw a main card",
   "draw tactic": "Draw a tactic card",
@@ -16,10 +17,25 @@ const BUTTONS = {
 };
 const EXTRAS = { claim: "Claim", retreat: "Retreat", oil: "Pour oil" };
 const RESULTS = { won: "You win", lost: "You lose", drawn: "A draw" };
+const MATCH_RESULTS = { won: "You win the match", lost: "You lose the match", drawn: "The match is drawn" };
+const CHOICES = [
+  [/^claim /, "claim"],
+  [/^oil /, "pour oil"],
+  [/^retreat /, "retreat"],
+  [/^(?!pass$)[a-z]+\d?(@|$)/, "play a tactic card"],
+  [/^discard /, "discard a card"],
+  [/^pass$/, "pass"],
+];
+
+// The person's last turn, or as much of the present one as he has played, and all that has followed.
+function latestTurns(log) {
+  const last = log.findLastIndex((event) => event.mine);
+  return log.slice(log.findLastIndex((event, i) => i < last && !event.mine) + 1);
+}
 
 export class Play {
-  constructor(state, { review, newGame }) {
-    Object.assign(this, { review, newGame, chosen: null, hint: null, fresh: [], busy: false, open: true });
+  constructor(state, { review, newGame, lost }) {
+    Object.assign(this, { review, newGame, lost, rules: state.rules, chosen: null, hint: null, fresh: [], busy: false, open: true, failures: 0 });
     this.path = `tables/${encodeURIComponent(state.id)}`;
     this.accept(state);
   }
@@ -40,6 +56,7 @@ export class Play {
       $("spoken").textContent = news.flatMap((event) => event.told).join(" ");
     }
     this.draw();
+    if (state.version !== earlier?.version) drawClaims(latestTurns(state.log));
     if (state.thinking) this.awaitAnswer();
   }
 
@@ -50,11 +67,22 @@ export class Play {
       const pause = new Promise((done) => setTimeout(done, calm() ? 0 : PAUSE));
       const [state] = await Promise.all([api("GET", `${this.path}?wait=true`), pause]);
       this.waiting = false;
+      this.failures = 0;
       this.accept(state.version < this.state.version ? this.state : state);
     } catch (error) {
       this.waiting = false;
-      if (this.open) toast(error.message);
+      if (!this.open) return;
+      if (error.status === 404) return this.lost();
+      this.failures += 1;
+      this.draw();
+      setTimeout(() => this.open && this.awaitAnswer(), Math.min(LONGEST_RETRY, 150 * 2 ** this.failures));
     }
+  }
+
+  async refused(error) {
+    if (error.status === 404) return this.lost();
+    toast(error.message);
+    if (error.status === 409) await this.refresh();
   }
 
   async refresh() {
@@ -68,8 +96,7 @@ export class Play {
     try {
       this.accept(await api("POST", `${this.path}/${action}`, { version: this.state.version, ...more }));
     } catch (error) {
-      toast(error.message);
-      if (error.status === 409) await this.refresh();
+      await this.refused(error);
     } finally {
       this.busy = false;
       $("board").removeAttribute("aria-busy");
@@ -87,6 +114,7 @@ export class Play {
 
   choose(name) {
     this.chosen = this.chosen === name ? null : name;
+    drawClaims([]);
     this.draw();
     if (this.chosen && document.body.classList.contains("keyboard")) {
       (document.querySelector(".lane.lit .stone") ?? $("choices").querySelector("button"))?.focus();
@@ -102,8 +130,7 @@ export class Play {
     try {
       hint = await api("POST", `${this.path}/hint`, { version });
     } catch (error) {
-      toast(error.message);
-      if (error.status === 409) await this.refresh();
+      await this.refused(error);
     }
     if (!this.open || this.state.version !== version) return;
     this.hint = hint;
@@ -119,7 +146,7 @@ export class Play {
       document.querySelector(`[data-key="card ${name}"]`)?.focus();
     } else if (/^[1-9]$/.test(key)) this.playing(this.laneMove(key))?.();
     else if (key.startsWith("arrow")) {
-      const controls = [...$("board").querySelectorAll("button")];
+      const controls = [...$("board").querySelectorAll("button:enabled")];
       const step = key === "arrowleft" || key === "arrowup" ? -1 : 1;
       controls.at((controls.indexOf(document.activeElement) + step) % controls.length)?.focus();
     } else return false;
@@ -127,7 +154,7 @@ export class Play {
   }
 
   controls() {
-    const { legal, scene } = this.state;
+    const { legal, unplayable, can_undo, result } = this.state;
     const best = this.hint?.moves[0]?.[0] ?? "";
     const [bestCard, bestLane] = [best.replace(/^(pick|discard) |@.*/, ""), best.match(/(?:@|^to )(\d+)/)?.[1]];
     const playable = (name) => legal.some((move) => move.replace(/^discard |@.*/, "") === name);
@@ -136,12 +163,10 @@ export class Play {
         const marks = [name === bestCard && "advised"];
         const pick = this.playing(`pick ${name}`);
         if (pick) return { action: pick, marks: [...marks, "lit"] };
-        if (!playable(name)) {
-          const idle = scene.hands[0].includes(name) && scene.hands[0].some(playable);
-          return { marks: [idle && "idle"] };
-        }
+        const why = name in unplayable && this.whyNot(name);
+        if (!playable(name) && !why) return {};
         const pressed = name === this.chosen;
-        return { action: () => this.choose(name), pressed, marks: [...marks, pressed && "chosen"] };
+        return { action: () => this.choose(name), pressed, why, marks: [...marks, pressed && "chosen", why && "idle"] };
       },
       lane: (number) => ({
         action: this.playing(this.laneMove(number)),
@@ -151,12 +176,25 @@ export class Play {
       extras: (number) =>
         !this.playing(this.laneMove(number)) &&
         Object.entries(EXTRAS).map(([verb, label]) => this.moveButton(`${verb} ${number}`, label, `${label}: lane ${number}`)),
+      tools:
+        !result &&
+        h(
+          "div",
+          { class: "tools" },
+          this.button("Hint", () => this.askForHint(), { disabled: !legal.length, "aria-keyshortcuts": "h" }),
+          this.button("Undo", () => this.send("undo"), { disabled: !can_undo, "aria-keyshortcuts": "u" }),
+        ),
     };
+  }
+
+  whyNot(name) {
+    return `${name} cannot be played: ${this.state.unplayable[name]}.`;
   }
 
   moveButton(move, label, spoken) {
     const action = this.playing(move);
-    const marks = [!spoken && "primary", move === this.hint?.moves[0]?.[0] && "advised"];
+    const bright = move.startsWith("claim") || (!spoken && move !== "end");
+    const marks = [bright && "primary", move === this.hint?.moves[0]?.[0] && "advised"];
     const attributes = { class: marks, "aria-label": spoken, "data-move": move, "data-key": move };
     return action && h("button", { ...attributes, onclick: once(action) }, label);
   }
@@ -182,36 +220,38 @@ export class Play {
   status() {
     const { state, chosen } = this;
     if (state.failed) return `${state.opponent} failed to move. The server's terminal says why.`;
+    if (state.match_result) return state.standing;
     if (state.result) return state.scene.status;
+    if (this.failures > 1) return "The server does not answer. Trying again…";
     if (state.thinking) return `${state.opponent} is thinking…`;
+    if (chosen in state.unplayable) return this.whyNot(chosen);
     if (chosen in state.rules.tactics) return `${chosen}: ${state.rules.tactics[chosen]}`;
-    if (state.legal.some((move) => move.startsWith(`${chosen}@`))) {
-      return `Choose a ${state.rules.siege ? "tile" : "stone"} for ${chosen}.`;
+    const lane = state.rules.siege ? "tile" : "stone";
+    if (state.legal.some((move) => move.startsWith(`${chosen}@`))) return `Choose a ${lane} for ${chosen}.`;
+    if (!state.scene.status.includes("play a card")) return state.scene.status;
+    if (state.legal.some((move) => /^[A-Z]/.test(move))) {
+      const isFirst = !state.log.some((event) => event.mine);
+      return isFirst ? `Your move: click a card in your hand, then a ${lane} to play it on.` : state.scene.status;
     }
-    const stuck = state.scene.status.includes("play a card") && !state.legal.some((move) => /^[A-Z]/.test(move));
-    if (!stuck) return state.scene.status;
-    const verbs = ["retreat", "discard", "pass"].filter((verb) => state.legal.some((move) => move.startsWith(verb)));
-    return `Your move: no main card can be placed, so ${verbs.join(" or ")}.`;
+    const open = CHOICES.filter(([pattern]) => state.legal.some((move) => pattern.test(move))).map(([, words]) => words);
+    const choices = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(open);
+    return `Your move: no main card can be placed. You ${open.length > 1 ? "may" : "must"} ${choices}.`;
   }
 
   advice() {
     const { state, hint } = this;
     const notes = [
       state.standing && h("p", { class: "standing" }, state.standing),
+      state.match_result && h("p", {}, `The last game: ${state.scene.status.replace(":", ",").toLowerCase()}`),
       state.unsaved && h("p", { class: "warning" }, "The server cannot save this game in its folder."),
     ];
     if (state.result) {
       const link = h("a", { href: `api/${this.path}/record`, download: "record.json" }, "Download the record");
       const kept = state.file && !state.unsaved && `. It is also kept in ${state.file}.`;
-      return [h("h2", { class: ["result", state.result] }, RESULTS[state.result]), notes, h("p", {}, link, kept)];
+      const heading = MATCH_RESULTS[state.match_result] ?? RESULTS[state.result] + (state.standing ? " this game" : "");
+      return [h("h2", { class: ["result", state.match_result || state.result] }, heading), notes, h("p", {}, link, kept)];
     }
-    const buttons = h(
-      "div",
-      { class: "buttons" },
-      this.button("Hint", () => this.askForHint(), { disabled: !state.legal.length, "aria-keyshortcuts": "h" }),
-      this.button("Undo", () => this.send("undo"), { disabled: !state.can_undo, "aria-keyshortcuts": "u" }),
-    );
-    if (!hint?.agent) return [notes, buttons, hint && h("p", {}, "Thinking…")];
+    if (!hint?.agent) return [notes, hint && h("p", {}, "Thinking…")];
     const row = ([move, share]) =>
       h(
         "button",
@@ -220,7 +260,9 @@ export class Play {
         h("span", {}, percent(share)),
       );
     const estimate = hint.win === null ? `${hint.agent} would play:` : [`${hint.agent} puts your chance to win at `, h("b", {}, percent(hint.win))];
-    return [notes, buttons, h("p", { id: "estimate" }, estimate), hint.moves.filter(([, share], i) => !i || share >= 0.005).map(row)];
+    const legend = `The percentages below say how strongly ${hint.agent} prefers each move. They are not chances to win.`;
+    const rows = hint.moves.filter(([, share], i) => !i || share >= 0.005).map(row);
+    return [notes, h("p", { id: "estimate" }, estimate), h("p", { class: "legend" }, legend), rows];
   }
 
   draw() {
@@ -234,11 +276,12 @@ export class Play {
       fill($("choices"), this.choices());
       fill($("advice"), this.advice());
       const answer = log.slice(log.findLastIndex((event) => event.mine) + 1).flatMap((event) => event.told);
-      fill($("latest"), illustrated(answer.filter((sentence) => sentence !== scene.status).join(" ")));
+      const advised = this.hint?.agent && ["Hint: ", moveInWords(this.hint.moves[0][0], rules), "."];
+      fill($("latest"), advised || illustrated(answer.filter((sentence) => sentence !== scene.status).join(" ")));
     });
     Object.assign($("table").dataset, { mode: result ? "over" : thinking ? "waiting" : "play", version });
     if (document.activeElement === document.body && document.body.classList.contains("keyboard")) {
-      ($("board").querySelector("#choices .primary, .lit.card, .lit .stone") ?? $("near").querySelector("button"))?.focus();
+      ($("board").querySelector(".primary, .lit.card, .lit .stone") ?? $("near").querySelector(".hand button"))?.focus();
     }
   }
 }

@@ -1,16 +1,26 @@
 // Stepping through a game, with a graph of the win estimate and the largest mistakes.
 
-import { arrivals, drawBoard } from "./board.js";
+import { arrivals, drawBoard, turnedRound } from "./board.js";
 import { illustrated, moveInWords } from "./cards.js";
 import { $, fill, h, keepingFocus, percent, svg } from "./dom.js";
-import { drawPanels } from "./panels.js";
+import { drawClaims, drawPanels } from "./panels.js";
 
 const [WIDTH, HEIGHT, LEFT, PAD] = [320, 130, 34, 10];
 
+const turnedStep = (step) => ({
+  ...step,
+  scene: turnedRound(step.scene),
+  mine: !step.mine,
+  win: step.win === null ? null : 1 - step.win,
+  claims: Object.fromEntries(Object.entries(step.claims).map(([words, near]) => [words, !near])),
+});
+
 export class Review {
-  // `links` are [label, action] pairs for leaving; `at` is the step to start on.
-  constructor(data, { title, links, at = 0, onStep }) {
-    Object.assign(this, data, { title, links, onStep, last: data.steps.length - 1 });
+  // `at` is the step to start on. `back` leaves, if there is a table, and `openGame` shows another game of a match.
+  constructor(data, { at = 0, turned, back, openGame, onStep }) {
+    Object.assign(this, data, { back, openGame, onStep, last: data.steps.length - 1, turned });
+    const names = (scene) => (data.opponent ? [scene.names[0], `${scene.names[1]} (${data.opponent})`] : scene.names);
+    this.upright = data.steps.map((step) => ({ ...step, scene: { ...step.scene, names: names(step.scene) } }));
     this.slider = h("input", { type: "range", min: 0, max: this.last, "aria-label": "Move" });
     this.slider.addEventListener("input", () => this.go(this.slider.valueAsNumber));
     const button = (label, spoken, where) => h("button", { "aria-label": spoken, onclick: () => this.go(where()) }, label);
@@ -35,16 +45,24 @@ export class Review {
 
   go(at) {
     this.slider.value = this.at = Math.max(0, Math.min(this.last, at));
-    this.onStep(this.at);
+    this.steps = this.turned ? this.upright.map(turnedStep) : this.upright;
+    this.onStep(this.at, Number(this.turned));
     keepingFocus(() => this.draw());
+  }
+
+  turn() {
+    this.turned = !this.turned;
+    this.go(this.at);
   }
 
   draw() {
     const { steps, at, rules } = this;
     const { scene, told } = steps[at];
     const fresh = at ? [0, 1].flatMap((row) => arrivals(steps[at - 1].scene, scene, row)) : [];
-    drawPanels(scene, rules, `${this.title}: ${rules.name}`, steps.slice(1, at + 1));
-    drawBoard(scene, rules, { fresh });
+    const button = (label, onclick, more = {}) => h("button", { "data-key": label, onclick, ...more }, label);
+    drawPanels(scene, rules, `Review${this.standing ? ` of game ${this.number}` : ""}: ${rules.name}`, steps.slice(1, at + 1));
+    drawBoard(scene, rules, { fresh, controls: { tools: h("div", { class: "tools" }, button("Turn the table", () => this.turn())) } });
+    drawClaims([steps[at]]);
     const mistake = this.mistakes.find((each) => each.number === at);
     fill(
       $("status"),
@@ -53,28 +71,45 @@ export class Review {
       at === this.last && ` ${scene.status}`,
     );
     fill($("latest"), illustrated(told.join(" ")));
+    const game = (result, i) =>
+      button(`Game ${i + 1}${result ? `: ${result}` : ""}`, () => this.openGame(i + 1), { "aria-current": i + 1 === this.number && "true" });
     fill(
       $("advice"),
-      h("div", { class: "buttons" }, this.links.map(([label, action]) => h("button", { "data-key": label, disabled: !action, onclick: action }, label))),
+      h("div", { class: "buttons" }, this.back && button("Back to the game", this.back)),
+      this.standing && [h("p", { class: "standing" }, this.standing), h("div", { class: "buttons games" }, this.results.map(game))],
+      this.mistakesOf(true),
       h("h2", {}, `Chance to win: ${scene.names[0]} `, steps[at].win !== null && h("b", {}, percent(steps[at].win))),
       this.graph(),
-      h("p", { class: "legend" }, `From ${this.judge}. Solid: knowing the bottom hand. Dashed: knowing the top one.`),
-      h("h2", {}, "Largest mistakes"),
-      this.mistakes.map((each) => this.mistake(each)),
-      !this.mistakes.length && h("p", {}, "No move was clearly worse than the agent's own choice."),
+      h("p", { class: "legend" }, `From ${this.judge}. Solid: knowing the bottom hand. Dashed: knowing the top one. Beside a mistake is the chance that it cost.`),
+      this.mistakesOf(false),
     );
     $("table").dataset.mode = "review";
   }
 
-  mistake({ number, better, loss }) {
+  // The person's own come first, however the table is turned.
+  mistakesOf(own) {
+    const some = this.mistakes.filter(({ number }) => this.upright[number].mine === own);
+    const title = own && this.seated ? "Your mistakes" : `Mistakes of ${this.opponent ?? this.upright[0].scene.names[own ? 0 : 1]}`;
+    if (!own && !some.length) return null;
+    return [h("h2", {}, title), some.map((each) => this.mistake(each)), !some.length && h("p", {}, "No move was clearly worse than the judge's own choice.")];
+  }
+
+  mistake({ number, better, loss, changes }) {
     const { move, mine } = this.steps[number];
     const marks = ["ranked", "mistake", mine ? "near" : "far", number === this.at && "current"];
-    return h(
-      "button",
-      { class: marks, "data-key": `mistake ${number}`, onclick: () => this.go(number) },
-      h("span", {}, `${number}. `, moveInWords(move, this.rules), ", not ", moveInWords(better, this.rules)),
-      h("span", {}, `−${percent(loss)}`),
-    );
+    const change = ([lane, ...both]) => [
+      h("dt", {}, lane),
+      ["As played", "Better"].map((label, i) => h("dd", {}, h("i", {}, `${label}: `), illustrated(both[i]))),
+    ];
+    return [
+      h(
+        "button",
+        { class: marks, "data-key": `mistake ${number}`, onclick: () => this.go(number) },
+        h("span", {}, `Move ${number}: played `, moveInWords(move, this.rules), "; better: ", moveInWords(better, this.rules)),
+        h("span", {}, `−${percent(loss)}`),
+      ),
+      number === this.at && h("dl", { class: "changes" }, changes.map(change)),
+    ];
   }
 
   graph() {

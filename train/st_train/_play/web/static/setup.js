@@ -1,20 +1,10 @@
 // The dialog that starts a game, with the choices that the server offers.
 
 import { $, fill, h } from "./dom.js";
+import { GAMES, OPPONENTS, gameName } from "./names.js";
+import { showRules } from "./panels.js";
 
-const NAMES = {
-  st1: "Schotten Totten",
-  "st1-tactics": "Schotten Totten with tactic cards",
-  "st1-2004": "Schotten Totten, 2004 edition",
-  st2: "Schotten Totten 2",
-  "st2-tactics": "Schotten Totten 2 with tactic cards",
-  ppo: "ppo: the trained network",
-  "ppo+search": "ppo+search: the network with search",
-  ismcts: "ismcts: tree search",
-  odds: "odds: counts the cards",
-  greedy: "greedy: builds its own sides",
-  random: "random: any legal move",
-};
+const rank = (game) => (game.name in GAMES ? Object.keys(GAMES).indexOf(game.name) : 99);
 
 // `start` gets the choices, and throws if the server refuses them.
 export function prepareSetup(offer, start) {
@@ -23,18 +13,31 @@ export function prepareSetup(offer, start) {
     const select = fill(form.elements[name], options.map(([value, label]) => h("option", { value }, label)));
     if (options.some(([value]) => String(value) === String(wanted))) select.value = wanted;
   };
-  const named = (name) => [name, NAMES[name] ?? name];
+  const chosen = () => offer.games.find((each) => each.name === form.elements.game.value);
+  const named = (name) => {
+    const elo = chosen().ratings[name];
+    const rating = elo === undefined ? "" : `, rated ${elo > 0 ? "+" : ""}${String(elo).replace("-", "−")}`;
+    return [name, `${name in OPPONENTS ? `${OPPONENTS[name][0]}: ` : ""}${name}${rating}`];
+  };
+  const explain = () => {
+    const scale = "Ratings are Elo among our agents in the game without tactic cards: a lead of 200 wins three games in four.";
+    $("about-game").firstChild.textContent = GAMES[chosen().name]?.[1] ?? "Your own variant.";
+    $("about-opponent").textContent = `${OPPONENTS[form.elements.opponent.value]?.[1] ?? ""} ${scale}`;
+  };
   const follow = (wanted = {}) => {
-    const game = offer.games.find((each) => each.name === form.elements.game.value);
+    const game = chosen();
     const seats = game.siege ? ["Attacker", "Defender"] : ["Move first", "Move second"];
     const rounds = game.siege ? [2] : [...new Set([2, 4, 6, offer.rounds ?? 2])].sort((a, b) => a - b);
     list("opponent", game.opponents.map(named), wanted.opponent);
     list("seat", [...seats.entries()], wanted.seat);
     list("rounds", [["", "One game"], ...rounds.map((n) => [n, `A match of ${n}, changing seats`])], wanted.rounds);
+    explain();
   };
-  list("game", offer.games.map((game) => named(game.name)), offer.game);
+  list("game", offer.games.toSorted((a, b) => rank(a) - rank(b)).map(({ name }) => [name, gameName(name)]), offer.game);
   follow(offer);
   form.elements.game.addEventListener("change", () => follow());
+  form.elements.opponent.addEventListener("change", explain);
+  $("read-rules").addEventListener("click", () => showRules(chosen()));
 
   let dealing = false;
   form.addEventListener("submit", async (event) => {

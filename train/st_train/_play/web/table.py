@@ -1,0 +1,134 @@
+"""One open game, which many requests share."""
+
+import secrets
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from st_agents import Agent
+from st_env import FileError, SchottenError
+
+from ..records import Contest
+from ..saves import Saves
+from ..sitting import Sitting
+from .shown import in_play
+
+_HINTED_MOVES = 5
+_NOT_OVER = "the game is not over, and its record holds the hidden cards"
+
+
+class Refusal(SchottenError):
+    """A request that is well formed but cannot be met, with its HTTP status."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Table:
+    """A sitting that many requests share. Every change raises `version`, and must quote the last one.
+
+    The opponent thinks in a thread of its own, and no agent runs while the lock is held.
+    """
+
+    def __init__(self, sitting: Sitting, adviser: Callable[[], Agent], saves: Saves) -> None:
+        self.id = secrets.token_urlsafe(12)
+        self.sitting, self.version, self.thinking = sitting, 0, False
+        self.used = time.monotonic()
+        self._lock, self._hinting = threading.RLock(), threading.Lock()
+        self._load_adviser = adviser
+        self._adviser: Agent | None = None
+        self._saves, self._worth_keeping = saves, saves.path is not None
+        self._failed, self._unsaved = False, False
+        self._go_on()
+
+    def state(self) -> dict[str, Any]:
+        with self._lock:
+            self.used = time.monotonic()
+            failed = self._failed and not self.sitting.has_next_game  # Asking for that game asks again.
+            status = {"thinking": self.thinking, "failed": failed, "unsaved": self._unsaved}
+            file = self._saves.path and str(self._saves.path)
+            return {"id": self.id, "version": self.version, "file": file, **status, **in_play(self.sitting)}
+
+    def change(self, version: int, action: Callable[[Sitting], None]) -> dict[str, Any]:
+        with self._lock:
+            self._check(version)
+            action(self.sitting)
+            self.version += 1
+            self._worth_keeping = True
+            self._go_on()
+            return self.state()
+
+    def hint(self, version: int) -> dict[str, Any]:
+        with self._lock:
+            self._check(version)
+            self.sitting.check_turn()
+            view, history = self.sitting.view(), self.sitting.history()
+        if not self._hinting.acquire(blocking=False):
+            raise Refusal(429, "a hint for this game is already being worked out")
+        try:
+            self._adviser = self._adviser or self._load_adviser()
+            analysis = self._adviser.analyse(view, history)
+        finally:
+            self._hinting.release()
+        moves = list(analysis.moves.items())[:_HINTED_MOVES]
+        return {"version": version, "agent": self._adviser.name, "moves": moves, "win": analysis.win}
+
+    def holds(self, path: Path, contest: Contest) -> bool:
+        """Whether this is the game that was read from a file."""
+        with self._lock:
+            is_its_file = self._saves.path is not None and self._saves.path.resolve() == path.resolve()
+            return is_its_file and (self.thinking or self.sitting.contest.record() == contest.record())
+
+    def so_far(self) -> tuple[Contest, int]:
+        """A copy of the game or match, and how many of its games the person has seen to their end."""
+        with self._lock:
+            finished = self.sitting.index + (self.sitting.game.outcome is not None)
+            if not finished:
+                raise Refusal(409, _NOT_OVER)
+            return self.sitting.contest.copy(), finished
+
+    def record(self) -> dict[str, Any]:
+        """A match's own record holds the seed of the games to come, so until it is over this is one game."""
+        with self._lock:
+            if not (game := self.sitting.game).outcome:
+                raise Refusal(409, _NOT_OVER)
+            return (self.sitting.contest if self.sitting.contest.outcome else game).record()
+
+    def _check(self, version: int) -> None:
+        if version != self.version:
+            raise Refusal(409, "the game has moved on since this page showed it")
+
+    def _go_on(self) -> None:
+        self._keep()
+        if self.sitting.opponent_to_move and not self.thinking:
+            self.thinking, self._failed = True, False
+            threading.Thread(target=self._answer, daemon=True).start()
+
+    def _answer(self) -> None:
+        try:
+            while True:
+                move = self.sitting.think()
+                with self._lock:
+                    if not self.sitting.has_next_game:  # Else the page still shows the game before.
+                        self.version += 1
+                    self.sitting.make(move)
+                    self._keep()
+                    if not self.sitting.opponent_to_move:
+                        self.thinking = False
+                        return
+        except Exception as error:  # Whatever it was, the page must stop waiting.
+            print(f"error: {error}".encode("unicode_escape").decode(), file=sys.stderr)
+            with self._lock:
+                self.thinking, self._failed = False, True
+
+    def _keep(self) -> None:
+        if self._worth_keeping:
+            try:
+                self._saves.keep(self.sitting.contest.record(), self.sitting)
+                self._unsaved = False
+            except FileError:
+                self._unsaved = True
