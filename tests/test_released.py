@@ -102,3 +102,8 @@ def test_a_study_keeps_its_finished_jobs(tmp_path, monkeypatch):
         assert report[key] == stored[key]
     for found, expected in zip(report["base"]["results"], stored["base"]["results"], strict=True):
         assert (found["players"], found["player0_score"]) == (expected["players"], expected["player0_score"])
+
+
+def test_settings_that_were_written_for_the_first_ppo_still_start_from_it(tmp_path):
+    st_train.train(out=tmp_path, init="ppo", prune=0.01, steps=1, games=2, workers=1, monitor_games=0)
+    assert json.loads((tmp_path / "config.json").read_text())["network"] == "odds"

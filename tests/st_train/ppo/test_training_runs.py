@@ -235,7 +235,12 @@ def test_a_config_reads_the_same_however_it_was_saved(tmp_path):
     "path", sorted((ROOT / "configs" / "train").glob("*.toml")), ids=lambda path: path.stem
 )
 def test_the_shipped_configs_are_valid(path):
-    preset = path.stem.removeprefix("zero-").removesuffix("-start").replace("-mixed", "-tactics")
+    preset = (
+        path.stem.removeprefix("zero-")
+        .removeprefix("ppo-")
+        .removesuffix("-start")
+        .replace("-mixed", "-tactics")
+    )
     assert TrainConfig(**read_settings(path)).rules.preset == preset
 
 

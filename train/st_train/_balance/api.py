@@ -33,5 +33,6 @@ def balance(
     Without one, the agents just play themselves: `balance(rules="st2", agents="odds", games=10_000)`.
     The folder `out` gets the report, and the finished jobs from which a second call carries on.
     """
-    plan = plan_for(study, move_seconds, rules=rules, agents=agents, games=games, seed=seed)
-    return run_study(plan, None if out is None else Path(out), update, workers, scheduler, progress)
+    folder = None if out is None else Path(out)
+    plan = plan_for(study, move_seconds, folder, rules=rules, agents=agents, games=games, seed=seed)
+    return run_study(plan, folder, update, workers, scheduler, progress)

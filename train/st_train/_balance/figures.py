@@ -168,6 +168,38 @@ class Figures:
             )
         return found
 
+    def _across(self, series: Series) -> Data:
+        """A score whose interval holds the spread between the members of either family."""
+        found, rows = self._score(series), len({first for first, _ in series.seatings})
+        matrix = self._tallies[series].seating_scores.reshape(rows, -1) / series.each
+        for members in (matrix.mean(axis=1), matrix.mean(axis=0)):
+            if len(members) > 1:
+                found["interval"] = list(intervals.with_seeds(found["interval"], members))
+        return found | {"players": series.label}
+
+    def _families(self) -> Data:
+        series = self._plan.families
+        names = list(dict.fromkeys(a for a, _ in series))
+        pairs: list[Data] = []
+        for a, b in itertools.combinations(names, 2):
+            first, second = series[a, a], series[b, b]
+            gap = intervals.effect(self._sample(first), self._sample(second), self._joint(first, second))
+            pairs.append({"families": [a, b], "size": gap.size, "interval": list(gap.interval), "p": gap.p})
+        for pair, adjusted in zip(pairs, intervals.holm([each["p"] for each in pairs]), strict=True):
+            pair["differ"] = adjusted < intervals.LEVEL
+        cells = [[(self._result if a == b else self._across)(series[a, b]) for b in names] for a in names]
+        return {"families": {"names": names, "cross_play": cells, "differences": pairs}} if names else {}
+
+    def _fairest(self) -> Data:
+        plan, found = self._plan, []
+        for rules, series in plan.finalists.items():
+            results = [self._result(each) for each in series]
+            best = {key: results[-1][key] for key in ("players", "player0_score", "interval", "games")}
+            changes = differences(rules, plan.study.rules)
+            found.append({"rules": rules.to_dict(), "changes": changes, **best, "results": results})
+        search = {"combinations": len(plan.combinations), "refused": plan.refused, "games": plan.screened}
+        return {"fairest": found, "fairest_search": search} if found else {}
+
     def report(self) -> Data:
         plan, effects = self._plan, self._effects()
         base, *variants = (self._arm(arm, effects) for arm in plan.arms)
@@ -192,6 +224,8 @@ class Figures:
             "along_training": self._along_training(),
             "exploiters": self._exploiters(),
             "deal": self._deal(),
+            **self._families(),
+            **self._fairest(),
             "total_games": sum(series.games for series in self._tallies),
             "agent_files": plan.digests,
             "study": plan.study.as_data(),

@@ -21,14 +21,14 @@ from st_env._support import brief, is_format, parse_json, write_atomically
 from .._ppo import ConfigError
 from .games import ROW
 from .plan import Plan, Stretch
-from .players import Network
+from .players import MARKER, Network
 
 FOLDER_FORMAT = 1
 
 
 class Folder:
     def __init__(self, path: Path, plan: Plan) -> None:
-        self.path, self._seed, self._marker = path, plan.study.seed, path / "study.json"
+        self.path, self._seed, self._marker = path, plan.study.seed, path / MARKER
         self._identity = {
             "format": FOLDER_FORMAT,
             "version": __version__,

@@ -93,10 +93,16 @@ def effect(variant: Sample, base: Sample, joint: np.ndarray) -> Effect:
     # The last term keeps a few equal results from passing for certainty.
     error = math.sqrt(variance + Z**2 / min(variant.games, base.games) ** 2)
     reach, p = Z * error, 2 * float(scipy.special.ndtr(-abs(size) / error))
-    if variant.seeds is not None and base.seeds is not None:
-        parts = [(float(each.var(ddof=1)) / len(each), len(each) - 1) for each in (variant.seeds, base.seeds)]
-        if total := sum(part for part, _ in parts):
-            freedom = total**2 / sum(part**2 / count for part, count in parts)  # Welch's.
+    if variant.seeds is not None or base.seeds is not None:
+        parts = [
+            (each.variance / each.games, math.inf)
+            if each.seeds is None
+            else (float(each.seeds.var(ddof=1)) / len(each.seeds), len(each.seeds) - 1)
+            for each in (variant, base)
+        ]
+        if spread := sum(part**2 / count for part, count in parts):
+            total = sum(part for part, _ in parts)
+            freedom = total**2 / spread  # Welch's.
             reach = max(reach, _t(freedom) * math.sqrt(total))
             p = max(p, 2 * float(scipy.special.stdtr(freedom, -abs(size) / math.sqrt(total))))
     return Effect(size, (max(-1, size - reach), min(1, size + reach)), Z * error, p)

@@ -5,14 +5,15 @@ import itertools
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from st_env import Rules
 
 from .._ppo import FINE_TUNING, ConfigError
 from .games import BLOCK, ROW
-from .players import Cast, Network, Player, blaming, digest, seed_for
-from .study import Arm, Study, Training, arms, read_study
+from .players import Cast, Network, Player, blaming, digest, seed_for, stored_files
+from .study import Arm, Study, Training, arms, combinations, family_arms, finalist_arm, read_study
 
 QUICK = {"rules": "st1", "agents": "odds", "training": False, "strength": False}
 REPLAYED_DEALS = 4000
@@ -22,7 +23,7 @@ Seating = tuple[Player, Player]
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Series:
-    """Games that are summed up together: `each` at every seating, on consecutive deals from the first."""
+    """Games that are summed up together: `each` at every seating, on consecutive deals from `first`."""
 
     arm: str
     rules: Rules
@@ -31,6 +32,7 @@ class Series:
     seatings: Sequence[Seating]
     each: int
     networks: Sequence[Network] = ()  # If the seatings are every pairing of these.
+    first: int = 0
 
     @property
     def games(self) -> int:
@@ -44,7 +46,8 @@ class Series:
         """The jobs, each a few seconds' work within one block of deals."""
         size = BLOCK if self.game_seconds < 2e-3 else 200 if self.game_seconds < 0.1 else 10
         for seating in range(len(self.seatings)):
-            start, end = seating * self.each, (seating + 1) * self.each
+            start = self.first + seating * self.each
+            end = start + self.each
             while start < end:
                 stop = min(end, (start // size + 1) * size)
                 yield Stretch(self, seating, start, stop)
@@ -79,9 +82,9 @@ def _alike(first: Training, second: Training) -> bool:
 class Plan:
     """Making one loads every agent, so that whatever is wrong with a study shows before any work."""
 
-    def __init__(self, study: Study, move_seconds: float | None = None) -> None:
-        self.study, self.arms, self._cast = study, arms(study), Cast(move_seconds)
-        self.digests = self._cast.digests
+    def __init__(self, study: Study, cast: Cast) -> None:
+        self.study, self.arms, self._cast = study, arms(study), cast
+        self.digests = cast.digests
         self.results: dict[str, list[Series]] = {arm.name: self._levels(arm) for arm in self.arms}
         self.controls: dict[Series, Series] = {}  # For a variant's series, the base's that is like it.
         self._add_training()
@@ -98,6 +101,39 @@ class Plan:
         for i, run in enumerate(study.along_training.runs if study.along_training.enabled else (), 1):
             with blaming(f"along_training.runs[{i}]"):
                 self._add_history(run, self._cast.history(run, study.rules))
+        self.families = self._families()
+        self.combinations, self.refused = combinations(study)
+        self.finalists: dict[Rules, list[Series]] = {}  # Once they are chosen: the best first.
+        self.screened = 0  # The games that chose them.
+        # One of each preset and kind of deck is enough to try the agents, and to note their files.
+        for rules in {(each.preset, bool(each.tactics)): each for each in self.combinations}.values():
+            self.series_for(rules)
+
+    def series_for(self, rules: Rules) -> list[Series]:
+        """A finalist's games at each level of skill, the strongest last."""
+        arm = finalist_arm(self.study, rules)
+        trained = [self._trained(arm, arm.training, arm.training_key)] if arm.training else []
+        return [*self._levels(arm), *trained]
+
+    def stand_in(self, rules: Rules) -> Series:
+        player = self._cast.agent("odds", rules)
+        return Series("", rules, "agent", player.name, [(player, player)], self.study.games)
+
+    def _families(self) -> dict[tuple[str, str], Series]:
+        """By the families of player 0 and player 1, every pairing of their members."""
+        own, members = {}, {}
+        for name, arm in family_arms(self.study).items():
+            own[name] = (
+                self._trained(arm, arm.training, arm.training_key) if arm.training else self._levels(arm)[0]
+            )
+            members[name] = list(dict.fromkeys(first for first, _ in own[name].seatings))
+
+        def across(a: str, b: str) -> Series:
+            seatings = list(itertools.product(members[a], members[b]))
+            each = math.ceil(min(own[a].games, own[b].games) / len(seatings))
+            return self._on_base("families", f"{a} against {b}", seatings, each)
+
+        return {(a, b): own[a] if a == b else across(a, b) for a, b in itertools.product(own, repeat=2)}
 
     def _last_level(self) -> Series:
         return self.results[self.arms[0].name][len(self.arms[0].levels) - 1]
@@ -236,12 +272,13 @@ class Plan:
     @property
     def networks(self) -> list[Network]:
         """Those trained by self-play."""
-        return [each for results in self.results.values() for series in results for each in series.networks]
+        return [each for series in self.series for each in series.networks]
 
     @property
     def series(self) -> list[Series]:
         return [
             *itertools.chain(*self.results.values(), self.strength.values(), *self.replays, self.exploits),
+            *itertools.chain(self.families.values(), *self.finalists.values()),
             *(series for points in self.along.values() for _, series in points),
         ]
 
@@ -249,11 +286,15 @@ class Plan:
 def plan_for(
     source: str | os.PathLike[str] | Mapping[str, Any] | None,
     move_seconds: float | None = None,
+    out: Path | None = None,
     **overrides: Any,
 ) -> Plan:
-    """The plan of a study file or dict, or without one that of a quick answer. None overrides nothing."""
+    """The plan of a study file or dict, or without one that of a quick answer. None overrides nothing.
+
+    `out` is the folder in which it may have begun.
+    """
     name = "study" if source is None or isinstance(source, Mapping) else os.fspath(source)
     given = {key: value for key, value in overrides.items() if value is not None}
     study = read_study(QUICK if source is None else source, given)
     with blaming(name):
-        return Plan(study, move_seconds)
+        return Plan(study, Cast(move_seconds, stored_files(out) if out else {}))

@@ -12,9 +12,10 @@ from typing import Any
 from st_agents import AgentError
 from st_agents._load import Spec, parse
 from st_agents._outside import Code, sha256
-from st_agents.networks import CHECKPOINT_NAME
-from st_env import MissingExtra, Rules, SchottenError
-from st_env._support import brief, require, word
+from st_agents.networks import CHECKPOINT_NAME, network_file
+from st_env import PRESETS, MissingExtra, Rules, SchottenError
+from st_env import rules as make_rules
+from st_env._support import brief, read_json, require, word
 
 from .._jobs import entered
 from .._ppo import ConfigError, network_code, starting_network, try_network
@@ -23,6 +24,7 @@ from .study import SCRATCH
 # In every job's key. Change it only when the same job would now give another result: that makes
 # users do all their stored work again.
 _EDITION = "0.1.0"
+MARKER = "study.json"
 
 
 def digest(*parts: Any) -> str:
@@ -99,14 +101,33 @@ def blaming(key: str) -> Iterator[None]:
         raise (MissingExtra if isinstance(error, MissingExtra) else ConfigError)(f"{key}: {error}") from None
 
 
-class Cast:
-    """Loads the agents that a study names, and notes the SHA-256 of their files in `digests`."""
+def stored_files(folder: Path) -> dict[str, str]:
+    """The SHA-256 of the agents' files with which a study began in this folder, if one did."""
+    with contextlib.suppress(SchottenError, LookupError, TypeError, ValueError):
+        return dict(read_json(folder / MARKER)["agent_files"])
+    return {}
 
-    def __init__(self, move_seconds: float | None = None) -> None:
+
+class Cast:
+    """Loads the agents that a study names, and notes the SHA-256 of their files in `digests`.
+
+    A study that began when `ppo` was today's `ppo-v1` goes on with that, and so keeps its finished jobs.
+    """
+
+    def __init__(self, move_seconds: float | None, stored: Mapping[str, str]) -> None:
         self._move_seconds = move_seconds
+        self._keeps_first_ppo = any(
+            stored[name] == sha256(network_file("ppo-v1", make_rules(preset)).read_bytes())
+            for preset in PRESETS
+            if (name := f"ppo for {preset}") in stored
+        )
         self.digests: dict[str, str] = {}
 
-    def _player(self, spec: Spec) -> Player:
+    def _player(self, spec: Spec, rules: Rules) -> Player:
+        if self._keeps_first_ppo and spec.is_shipped and spec.source == "ppo":
+            spec = dataclasses.replace(spec, source="ppo-v1", hashes=()).packed(rules)
+            hashes = tuple((name.replace("ppo-v1", "ppo"), each) for name, each in spec.hashes)
+            spec = dataclasses.replace(spec, hashes=hashes)
         self.digests.update(spec.hashes)
         return Player(spec.name, digest(spec.name, "+".join(each for _, each in spec.hashes) or None), spec)
 
@@ -114,7 +135,7 @@ class Cast:
         spec = entered(spelling, rules, self._move_seconds)
         if spec.is_shipped:
             spec.load(rules)  # It may be missing or damaged.
-        return self._player(spec)
+        return self._player(spec, rules)
 
     def code(self, settings: Mapping[str, Any], rules: Rules, init: Player | None) -> Code | None:
         """The user's class that the settings name, packed. A network that cannot be trained is refused."""
@@ -133,7 +154,7 @@ class Cast:
             return None
         with contextlib.suppress(AgentError):
             if (spec := parse(spelling)).kind == "network" and not spec.searches:
-                return self._player(starting_network(spec, rules))
+                return self._player(starting_network(spec, rules), rules)
         raise ConfigError(f"expected '{SCRATCH}', 'ppo', a run or a checkpoint; got {brief(spelling)}")
 
     def history(self, run: str, rules: Rules) -> dict[int, Player]:

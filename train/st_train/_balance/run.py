@@ -17,6 +17,7 @@ from st_env._support import encodable, require
 from .._jobs import Runner, seated
 from .._ppo import TrainJob, train_network
 from . import games
+from .fairest import choose_finalists
 from .figures import Figures
 from .folder import Folder
 from .plan import Plan, Series, Stretch
@@ -63,10 +64,17 @@ class _Lab:
     def _missing(self, series: Series) -> Iterator[Stretch]:
         return (stretch for stretch in series.stretches() if self._folder.find_rows(stretch) is None)
 
-    def play(self) -> None:
-        left = {each: sum(s.stop - s.start for s in self._missing(each)) for each in self._plan.series}
+    def totals(self, title: str, series: Sequence[Series]) -> list[float]:
+        """Player 0's total score in each series, with any networks trained first."""
+        if networks := [network for each in series for network in each.networks]:
+            self.train("Finalists' networks", networks)
+        self.play(title, series)
+        return [sum(games.scores(self._folder.rows(s)).sum() for s in each.stretches()) for each in series]
+
+    def play(self, title: str, wanted: Sequence[Series]) -> None:
+        left = {each: sum(s.stop - s.start for s in self._missing(each)) for each in wanted}
         total = sum(series.games for series in left)
-        advance = self._progress("Games", total, total - sum(left.values()))
+        advance = self._progress(title, total, total - sum(left.values()))
         under_way: dict[int, Stretch] = {}
 
         def jobs() -> Iterator[GamesJob]:
@@ -105,7 +113,7 @@ def _write_report(plan: Plan, folder: Folder) -> dict[str, Any]:
     from .page import page
     from .plots import draw
 
-    study, lanes = plan.study, max(arm.rules.lanes for arm in plan.arms)
+    study, lanes = plan.study, max(series.rules.lanes for series in plan.series)
     with folder.writing():
         with folder.draft("games.csv").open(
             "w", encoding="utf-8", errors="backslashreplace", newline=""
@@ -133,7 +141,7 @@ def run_study(
         )
         if out is not None:
             stack.enter_context(folder.claimed(update))
-        if shown and len(plan.series) > 1:
+        if shown and (len(plan.series) > 1 or plan.combinations):
             show_plan(plan)
         with meter(shown) as progress:
             lab = _Lab(plan, folder, runner, progress)
@@ -141,5 +149,7 @@ def run_study(
                 if networks:
                     lab.train(title, networks)
             plan.add_snapshots(folder.snapshots)
-            lab.play()
+            if plan.combinations:
+                choose_finalists(plan, lab.totals)
+            lab.play("Games", plan.series)
         return _sum_up(plan, folder, None) if out is None else _write_report(plan, folder)

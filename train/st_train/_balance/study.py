@@ -16,7 +16,7 @@ from st_env._support import Bool, Int, Model, brief, checked, read_toml, tidy_ke
 from .._ppo import ConfigError, RulesField, Spelling, TrainConfig
 
 STUDY_FORMAT = 1
-MAX_VARIANTS = 200
+MAX_VARIANTS, MAX_COMBINATIONS = 200, 10_000
 BASE = "base"
 SCRATCH = "scratch"
 
@@ -66,6 +66,7 @@ def _seeds(count: int) -> int:
 Name = Annotated[str, AfterValidator(_name)]
 Games = Annotated[Int, Field(ge=1, le=100_000_000)]
 Steps = Annotated[Int, Field(ge=1, le=10**12)]
+Grid = dict[str, Annotated[list[Any], Field(min_length=1)]]
 Settings = Annotated[dict[str, Any], AfterValidator(_settings)]
 
 
@@ -139,6 +140,23 @@ class Variant(Overrides):
         return data
 
 
+class Family(Training):
+    """Players of one descent: an agent, or else networks that the study trains."""
+
+    agent: Spelling | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_spelling(cls, data: Any) -> Any:
+        return {"agent": data} if isinstance(data, str | os.PathLike) else data
+
+    @model_validator(mode="after")
+    def _is_one_or_the_other(self) -> "Family":
+        if not self.enabled or (self.agent and self.model_fields_set - {"agent", "games"}):
+            raise ValueError("a family is either an agent or a table of training keys")
+        return self
+
+
 class Study(Model):
     format: Annotated[Int, Field(ge=STUDY_FORMAT, le=STUDY_FORMAT)] = STUDY_FORMAT
     name: Name | None = None
@@ -149,23 +167,26 @@ class Study(Model):
     training: Training = Field(default_factory=Training)
     base: Overrides = Field(default_factory=Overrides)
     variants: Annotated[tuple[Variant, ...], Field(max_length=MAX_VARIANTS)] = ()
-    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
+    grid: Grid = Field(default_factory=dict)
+    fairest: Annotated[Grid, Field(min_length=1)] | None = None
+    families: Annotated[dict[Name, Family], Field(min_length=2, max_length=8)] | None = None
     exploiters: Exploiters = Field(default_factory=Exploiters)
     along_training: AlongTraining = Field(default_factory=AlongTraining)
     strength: Strength = Field(default_factory=Strength)
 
     def as_data(self) -> dict[str, Any]:
         """Plain data that reads back as this study, even if the defaults change."""
+        as_given = ("base", "variants", "families")
         given = self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
-        data = self.model_dump(mode="json", exclude={"base", "variants"}, exclude_none=True)
+        data = self.model_dump(mode="json", exclude=set(as_given), exclude_none=True)
         if "init" not in self.training.model_fields_set and _names_a_network(self):
             del data["training"]["init"]  # Its default depends on the network.
-        return data | {key: given[key] for key in ("base", "variants") if key in given}
+        return data | {key: given[key] for key in as_given if key in given}
 
 
 def _names_a_network(study: Study) -> bool:
     trainings = study.training, study.base.training, *(variant.training for variant in study.variants)
-    return any("network" in training.settings for training in trainings)
+    return any("network" in each.settings for each in (*trainings, *(study.families or {}).values()))
 
 
 class Arm(NamedTuple):
@@ -224,6 +245,46 @@ def _arm(study: Study, name: str, rules: Rules, own: Overrides, key: str) -> Arm
         raise ConfigError(f"{where}: with no agents and no training, nobody plays {brief(name)}")
     init_key = f"{key}.training" if "init" in own.training.model_fields_set else "training"
     return Arm(name, rules, levels, training, init_key)
+
+
+def family_arms(study: Study) -> dict[str, Arm]:
+    """Each family under the base rules. It has one level, or else training."""
+    found = {}
+    for name, family in (study.families or {}).items():
+        keys = {key: getattr(family, key) for key in family.model_fields_set - {"agent"}}
+        training = Training().model_copy(update=keys | {"enabled": not family.agent})
+        agents = (Level(agent=family.agent),) if family.agent else ()
+        own = Overrides(games=family.games, agents=agents, training=training)
+        found[name] = _arm(study, f"family {name}", study.rules, own, f"families.{name}")
+    return found
+
+
+def combinations(study: Study) -> tuple[list[Rules], int]:
+    """The different rules that `fairest` lists, and how many more of its combinations make no game."""
+    if study.fairest is None:
+        return [], 0
+    if (size := math.prod(map(len, study.fairest.values()))) > MAX_COMBINATIONS:
+        raise ConfigError(f"fairest: it has {size:,} combinations; the limit is {MAX_COMBINATIONS:,}")
+    found: dict[Rules, None] = {}
+    faults: dict[tuple[int, ...], ConfigError] = {}
+    lists = list(study.fairest.values())
+    for places in itertools.product(*(range(len(values)) for values in lists)):
+        options = {key: each[i] for (key, each), i in zip(study.fairest.items(), places, strict=True)}
+        try:
+            found[_variant_rules(study.rules, options, "fairest")] = None
+        except ConfigError as error:
+            faults[places] = error
+    for option, values in enumerate(lists):  # A value that makes no game with any others is a mistake.
+        for i in range(len(values)):
+            failed = [error for places, error in faults.items() if places[option] == i]
+            if len(failed) == size // len(values):
+                raise failed[0]
+    return list(found), len(faults)
+
+
+def finalist_arm(study: Study, rules: Rules) -> Arm:
+    changes = spell_options(differences(rules, study.rules)) or "unchanged"
+    return _arm(study, f"fairest: {changes}", rules, Overrides(), "fairest")
 
 
 def _variants(study: Study) -> Iterator[tuple[str, Rules, Overrides, str | None]]:

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from . import words
 from .plan import Plan
+from .study import spell_options
 from .words import Data
 
 # Starts a stage from its title, its size and how much an earlier run has done. Returns what advances it.
@@ -65,6 +66,8 @@ def show_plan(plan: Plan) -> None:
         console.print(f"An exploiter in each seat against {target}: {first.steps:,} steps from {origin}.")
     snapshots = f", and {plan.study.along_training.games:,} for each snapshot" if plan.followed else ""
     training = f"{totals['networks']} networks, {totals['steps']:,} steps, " if totals["networks"] else ""
+    if plan.combinations:
+        console.print(f"Besides, a search among {len(plan.combinations):,} sets of rules for the fairest.")
     console.print(f"In all: {training}{totals['games']:,} games{snapshots}.")
 
 
@@ -111,6 +114,20 @@ def show_report(report: Data) -> None:
         console.print("", _table(("players", score, "games"), levels))
     if report["exploiters"]:
         console.print(f"\n{words.exploited(report)}")
+    if families := report.get("families"):
+        head = (f"{seats[0]} \\ {seats[1]}", *families["names"])
+        console.print("", _table(head, words.family_rows(families)), words.agreement(families), sep="\n")
+    if "fairest" in report:
+        finalists = [
+            (
+                (spell_options(entry["changes"]) or "unchanged") if each is entry["results"][0] else "",
+                each["players"],
+                words.estimate(each["player0_score"], each["interval"]),
+            )
+            for entry in report["fairest"]
+            for each in entry["results"]
+        ]
+        console.print(f"\n{words.search(report)}", _table(("rules", "players", score), finalists))
     if report["variants"]:
         variants = [
             (

@@ -108,3 +108,28 @@ def headline_result(report: Data) -> Data:
 def best_result(arm: Data) -> Data:
     """A variant's retrained result, or else that of its last agent."""
     return arm["results"][-1]
+
+
+def family_rows(found: Data) -> list[list[str]]:
+    return [
+        [name, *(estimate(cell["player0_score"], cell["interval"]) for cell in row)]
+        for name, row in zip(found["names"], found["cross_play"], strict=True)
+    ]
+
+
+def agreement(found: Data) -> str:
+    return " ".join(
+        f"The families {' and '.join(each['families'])} "
+        f"{'disagree' if each['differ'] else 'agree, as far as these games can tell'}: playing themselves, "
+        f"their scores differ by {100 * each['size']:+z.1f} points ({span(each['interval'])})."
+        for each in found["differences"]
+    )
+
+
+def search(report: Data) -> str:
+    found = report["fairest_search"]
+    refused = f" Another {found['refused']:,} made no game." if found["refused"] else ""
+    return (
+        f"These are the most even of {found['combinations']:,} sets of rules, in the order in which "
+        f"{found['games']:,} games ranked them.{refused} The scores here come from other deals."
+    )

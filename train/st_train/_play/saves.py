@@ -75,7 +75,7 @@ class Saves:
     def adopt(self, path: Path) -> None:
         """Allow an existing file to be replaced."""
         self._ours[path.resolve()] = path.read_bytes()
-        self._origin = (found := Seating.beside(path)) and found.origin
+        self._origin = found.origin if (found := Seating.beside(path)) else None
 
     def keep(self, record: dict[str, Any], sitting: Sitting | None = None) -> Path:
         if self.path is None:

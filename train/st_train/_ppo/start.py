@@ -68,8 +68,12 @@ def first_network(config: TrainConfig, init: Spec | None = None, code: Code | No
 
     code = network_code(code or config.network)
     kind = USERS if code else word(config.network)
+    widths = [key for key in _ODDS_ONLY if getattr(config, key) != TrainConfig.model_fields[key].default]
+    prunes = "prune" in config.model_fields_set and config.prune > 0
     if config.init is not None:
         init = starting_network(init or config.init, config.rules, code)
+        if init.is_shipped and init.source == "ppo" and (kind == "odds" or (not kind and (widths or prunes))):
+            init = starting_network("ppo-v1", config.rules)  # Such settings were written for that `ppo`.
         network, code = init.network(config.rules, any_variant=True), init.code
         if (network.kind, kind) == ("cards", "hybrid"):
             network = network.as_hybrid()
@@ -83,10 +87,9 @@ def first_network(config: TrainConfig, init: Spec | None = None, code: Code | No
         network = mlp_network(MlpShape(), config.rules, config.seed)
     else:
         network = DesignedNetwork(kind or "odds", _shape(config, kind or "odds"), config.seed)
-    for key in _ODDS_ONLY:
-        if network.kind != "odds" and getattr(config, key) != TrainConfig.model_fields[key].default:
-            raise ConfigError(f"{key} is a setting of the network odds alone")
-    if network.kind in ("cards", "hybrid") and "prune" in config.model_fields_set and config.prune:
+    if network.kind != "odds" and widths:
+        raise ConfigError(f"{widths[0]} is a setting of the network odds alone")
+    if network.kind in ("cards", "hybrid") and prunes:
         raise ConfigError(f"prune must be 0 for the network {network.kind}, whose moves see each other")
     for rules in (config.rules, *config.also):
         network.check(rules)

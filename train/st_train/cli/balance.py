@@ -55,7 +55,7 @@ def balance(
     if study and not out:
         out = Path("runs", f"balance-{study.stem}")
     with output_kept_clean():
-        plan = plan_for(study, move_seconds, rules=chosen, agents=agents or None, games=games, seed=seed)
+        plan = plan_for(study, move_seconds, out, rules=chosen, agents=agents or None, games=games, seed=seed)
         if only_plan:
             show_plan(plan)
         try:
