@@ -39,7 +39,7 @@ class Clone:
 
     def logits(self, observation, mask):
         mask = torch.tensor(mask, dtype=torch.bool)
-        logits, _ = self.network(torch.tensor(observation, dtype=torch.float32), mask)
+        logits, *_ = self.network(torch.tensor(observation, dtype=torch.float32), mask)
         return logits.masked_fill(~mask, -torch.inf)
 
     def fit(self, data, rows, epochs, rng):

@@ -25,7 +25,7 @@ class Greedy:
     @torch.no_grad()
     def act(self, views):
         mask = torch.tensor(views.mask, dtype=torch.bool)
-        results, _ = self.network(torch.tensor(views.observation, dtype=torch.float32), mask)
+        results, *_ = self.network(torch.tensor(views.observation, dtype=torch.float32), mask)
         return results.masked_fill(~mask, -torch.inf).argmax(1).numpy()
 
 
@@ -52,7 +52,7 @@ def train(rules, minutes, seed):
         columns = zip(*(next(samples) for _ in range(8192)), strict=True)
         seen, actions, results = (torch.tensor(np.array(column)) for column in columns)
         for rows in torch.randperm(len(seen)).split(512):
-            advantages, values = network(seen[rows].float(), None)
+            advantages, values, _ = network(seen[rows].float(), None)
             expected = values + advantages.gather(1, actions[rows, None])[:, 0] / 8
             optimiser.zero_grad()
             ((expected - results[rows]).square() + (values - results[rows]).square()).mean().backward()

@@ -1,5 +1,6 @@
 import doctest
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -38,3 +39,9 @@ def test_every_command_has_an_example_in_its_help(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])
     assert re.search(rf"Examples?:\s+schotten {command}", capsys.readouterr().out)
+
+
+def test_the_leaderboard_is_what_the_table_shows():
+    page = (ROOT / "docs" / "agents.md").read_text()
+    rows = runpy.run_path(str(ROOT / "tools" / "leaderboard.py"))["rows"]()
+    assert len(rows) > 5 and "\n".join(rows) in page

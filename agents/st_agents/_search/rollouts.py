@@ -31,6 +31,7 @@ class Search(Agent):
     _turns = 2  # Of the searcher's, that a rollout lasts.
     _last_deck = 8  # With no more cards than this in the deck, rollouts go to the end of the game.
     _logit_worth = 0.02  # The value that the network's preference by one logit stands for.
+    _clear = 2.0  # A lead of this many standard errors ends the search early.
     _doubt = 0.05  # How far a move's true value is expected to stray from that.
 
     def __init__(self, name: str, rules: Rules, seed: int, evaluator: Evaluator, budget: int | None) -> None:
@@ -101,7 +102,9 @@ class Search(Agent):
                 : max(2, -(-len(alive) // 2)) if rounds_left > 1 else 1
             ]
             alive, results = alive[order], results[order]
-            value = float(results[0].mean())
+            value, (first, second) = float(results[0].mean()), np.sort(improved)[:-3:-1]
+            if (first - second) * self._logit_worth > self._clear * np.sqrt(2 * trust * noise):
+                break
         return value
 
     def _roll_out(self, view: Views, actions: np.ndarray, seeds: np.ndarray, to_the_end: bool) -> np.ndarray:

@@ -12,6 +12,7 @@ import st_env
 import st_train
 from compose import compose
 from st_agents._kernels.cards import rows, sides
+from st_agents._kernels.hybrid import OF_MOVES
 from st_agents.networks._encodings import CARDS, ENCODINGS
 from st_agents.networks._layers.arrays import DESIGNS, ArrayNetwork
 from st_agents.networks._layers.cards import CardsShape
@@ -176,3 +177,17 @@ def test_it_learns_from_nothing_to_beat_random_in_both_seats(preset, tmp_path):
 def test_its_moves_cannot_be_pruned(tmp_path):
     with pytest.raises(st_train.ConfigError, match="prune must be 0"):
         st_train.train(out=tmp_path, network="cards", prune=0.1)
+
+
+@pytest.mark.parametrize("preset", ["st1", "st2-tactics-v1"])
+def test_a_hybrid_starts_as_the_cards_network_that_it_grew_from_and_gets_the_odds_models_columns(preset):
+    batch = st_env.Batch(preset, 20, seed=0)
+    for _ in range(15):
+        batch.step(batch.random_actions())
+    cards, views = DesignedNetwork("cards", CardsShape(), 1), batch.views()
+    plain, both = ENCODINGS[4](views), ENCODINGS[5](views)
+    grown = cards.as_hybrid().player().infer(both)
+    for found, expected in zip(grown[:3], cards.player().infer(plain), strict=False):
+        np.testing.assert_allclose(found, expected, atol=0.02)
+    odds = (ENCODINGS[1](views).by_move[0].astype(np.int32) << 16).view(np.float32)[:, OF_MOVES]
+    np.testing.assert_allclose(both.by_move[0][:, 64:85] / 32, odds.clip(-127 / 32, 127 / 32), atol=1 / 60)

@@ -6,6 +6,7 @@ import torch
 
 import st_agents
 import st_env
+from compose import compose, play
 from st_agents._kernels import choice
 from st_agents._kernels.choice import softmax_rows
 from st_agents.networks._encodings import ENCODINGS, Encoded
@@ -18,7 +19,7 @@ from st_train._ppo.config import TrainConfig
 from st_train._ppo.learner import Learner, keep_chances, schedule
 from st_train._ppo.loss import Targets, log_softmax, ppo_loss
 from st_train._ppo.muon import Muon
-from st_train._ppo.rollout import Decisions, Rollout, collect, lambda_returns
+from st_train._ppo.rollout import Decisions, Rollout, collect, lambda_returns, lane_returns
 from st_train._ppo.team import Team
 
 LARGEST = st_env.rules(
@@ -45,6 +46,21 @@ def learner(**settings):
 
 def same_weights(a, b):
     return all(torch.equal(x, y) for x, y in zip(a.parameters(), b.parameters(), strict=True))
+
+
+def test_a_lanes_return_is_its_next_claim_blended_with_the_later_forecasts():
+    """The Attacker damages tile 1 between his two decisions, and then breaches tile 4."""
+    game = play(compose("st2", hands="R3", lanes={1: "damaged", 4: "R0 G0 B0 / R9 G9 B9 Y9 damaged"}), "R3@4")
+    assert game.outcome == (0, "breach")
+
+    def step(player, damaged):
+        one = np.zeros(1, int)
+        return Decisions(None, one, one + player, None, None, None, np.full((1, 7), 0.5), one + damaged)
+
+    rollout = Rollout([step(0, 0b1000), step(1, 0b1001), step(0, 0b1001)], None, game._states)
+    first, defending, last = lane_returns(game.rules, rollout, 0.6)
+    assert last.tolist() == (-defending).tolist() == [-1, -1, -1, 1, -1, -1, -1]
+    assert first == pytest.approx([1, -0.4, -0.4, 0.8, -0.4, -0.4, -0.4])
 
 
 def test_returns_follow_each_seats_own_decisions():
