@@ -4,10 +4,9 @@ A drawing takes a position or a view, and shows no card that it was not given.
 """
 
 from .._games import Game
-from ._contrast import contrast
-from ._narration import narrate, story
 from ._picture import image, svg
 from ._scene import read_scene
+from ._telling import contrast, narrate, story
 from ._text import WIDTH, paint, text
 from ._words import counted, standing
 

@@ -63,12 +63,6 @@ def test_a_gpu_that_fails_is_refused_before_the_folder_is_touched(one_gpu, monke
     assert not Path("run").exists()
 
 
-def test_two_workers_train_with_a_space_in_the_temporary_folder(tmp_path, monkeypatch):
-    (spaced := tmp_path / "my temp é").mkdir()
-    monkeypatch.setattr("tempfile.tempdir", str(spaced))
-    assert st_train.train(TINY, out="run", workers=2, device="CPU").finished
-
-
 def test_a_worker_that_cannot_start_is_named_and_the_folder_can_be_used_again(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(team, "__package__", "missing")

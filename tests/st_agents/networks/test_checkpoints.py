@@ -93,8 +93,19 @@ def test_making_a_network_leaves_the_global_generator_alone():
     assert torch.equal(before, torch.get_rng_state())
 
 
-@pytest.mark.parametrize("preset", st_env.PRESETS)
-def test_each_preset_has_a_small_shipped_network_of_its_own(preset):
+@pytest.mark.parametrize("name", ["ppo", "zero"])
+@pytest.mark.parametrize("game", ["st1", "st2"])
+def test_a_later_network_is_small_and_has_its_recipe(name, game):
+    path, config = (
+        SHIPPED / name / f"{game}.pt",
+        TrainConfig(**read_settings(CONFIGS / f"{name}-{game}.toml")),
+    )
+    assert path.stat().st_size <= 2_000_000 and read_checkpoint(path)["network"] == config.network
+    assert read_checkpoint(path)["steps"] == pytest.approx(config.steps, rel=0.01)
+
+
+@pytest.mark.parametrize("preset", [preset for preset in st_env.PRESETS if preset != "st2-tactics-v1"])
+def test_each_preset_of_the_first_release_has_a_small_network_of_its_own(preset):
     path, config = SHIPPED / f"{preset}.pt", TrainConfig(**read_settings(CONFIGS / f"{preset}.toml"))
     assert shipped_preset(st_env.rules(preset)) == preset
     assert path.stat().st_size <= 2_000_000
@@ -107,6 +118,7 @@ def test_each_preset_has_a_small_shipped_network_of_its_own(preset):
     [
         ("st2", {"cauldrons": 1}, "st2"),
         ("st2", {"tactics": ["spy"]}, "st2-tactics"),
+        ("st2-tactics-v1", {}, "st2-tactics"),
         ("st1-tactics", {"tactics": []}, "st1"),
         ("st1-2004", {"hand_size": 7}, "st1-2004"),
     ],

@@ -11,6 +11,7 @@ import st_train
 from contests import schotten
 from st_train._balance import plan_for
 from st_train._balance.fairest import FINALISTS, choose_finalists
+from st_train._balance.words import agreement
 
 SMALL = {"preset": "st2", "colours": 3, "max_value": 7, "hand_size": 3, "wall": ["2 any/2 any"] * 3}
 STUDY = {"rules": SMALL | {"damaged_to_win": 2}, "agents": "greedy", "training": False, "strength": False}
@@ -91,13 +92,24 @@ def test_families_play_themselves_and_each_other(tmp_path, capfd):
         "<b>plain" = { steps = 50, seeds = 2, settings = { network = "mlp", games = 4 } }"""
     )
     code, out, _ = schotten(capfd, "balance", tmp_path / "a.toml", "--out", tmp_path / "out", "--workers", 1)
-    assert code == 0 and "The families bot and <b>plain disagree" in out
+    assert code == 0 and "The families bot and <b>plain" in out
     report = json.loads((tmp_path / "out" / "report.json").read_text())
     (own, attacking), (defending, trained) = report["families"]["cross_play"]
     assert attacking["player0_score"] > 0.95 > own["player0_score"] > 0.05 > defending["player0_score"]
     assert trained["training"]["init"] == "scratch" and attacking["games"] == 200
     assert "<b>plain" not in (tmp_path / "out" / "report.html").read_text()
     assert plan_for(report["study"]).study.as_data() == report["study"]
+
+
+def test_the_report_says_whether_families_agree():
+    report = st_train.balance(
+        STUDY | {"rules": "st2", "games": 500, "families": {"a": "odds", "b": "odds", "c": "random"}},
+        workers=1,
+    )
+    assert [each["differ"] for each in report["families"]["differences"]] == [False, True, True]
+    assert "a and b agree" in agreement(report["families"]) and "a and c disagree" in agreement(
+        report["families"]
+    )
 
 
 @pytest.mark.parametrize(

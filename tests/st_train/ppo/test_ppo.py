@@ -87,7 +87,7 @@ def test_the_ratio_is_one_before_the_first_gradient_step(preset, prune):
     each, rng = learner(rules=preset), np.random.default_rng(0)
     each.update()
     batch, targets, _ = each._select(
-        collect(each.config.rules, each.network, rng, None, np.zeros(8, int), prune), rng
+        each.config.rules, collect(each.config.rules, each.network, rng, None, np.zeros(8, int), prune), rng
     )
     _, figures = ppo_loss(each.network, batch, targets, each.config, 0.01)
     assert figures["policy/kl"] == pytest.approx(0, abs=1e-5)

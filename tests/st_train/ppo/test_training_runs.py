@@ -290,13 +290,15 @@ def test_torchrun_equals_local_workers_stopped_by_ctrl_c_and_resumed(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the threads' names from /proc")
-def test_no_thread_of_the_team_outlives_training(tmp_path):
+def test_a_team_meets_in_any_temporary_folder_and_no_thread_of_it_outlives_training(tmp_path):
     # In a new process: what has been imported before the team meets decides it.
     script = f"""
 import pathlib, st_train
-st_train.train({TINY!r}, out="run", workers=2, steps=1)
+st_train.train({TINY!r}, out="run", workers=2, steps=1, device="CPU")
 print(*(path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")))
 """
-    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    (spaced := tmp_path / "my temp é").mkdir()
+    command, environment = [sys.executable, "-c", script], os.environ | {"TMPDIR": str(spaced)}
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=200)
     assert done.returncode == 0, done.stderr
     assert "python" in done.stdout and "gloo" not in done.stdout

@@ -114,8 +114,5 @@ def _forward(ops: Ops, shape: CardsShape, batch: Encoded) -> Opinion:
 
 
 # No move may be pruned: that would change the pooled rows.
-_SETTINGS = {
-    **{"learning_rate": 0.008, "games": 128, "minibatch": 512, "keep": 0.5, "prune": 0.0},
-    **{"value_lambda": 0.7, "value_weight": 4.0, "lane_lambda": 0.7, "lane_weight": 12.0},
-}
+_SETTINGS = {"learning_rate": 0.008, "games": 128, "minibatch": 512, "keep": 0.5, "prune": 0.0}
 CARDS_DESIGN = Design(CARDS, CardsShape, _weights, _forward, _SETTINGS)

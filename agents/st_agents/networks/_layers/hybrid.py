@@ -9,7 +9,7 @@ from ..._kernels.hybrid import ADDED_WIDTH, OF_MOVES
 from ..._kernels.odds import SCORE
 from .._encodings import HYBRID, Encoded
 from .cards import CARDS_DESIGN, CardsShape
-from .design import Opinion, Ops, Shapes
+from .design import Design, Opinion, Ops, Shapes
 from .odds import PRIOR
 
 _WIDENED = ("lane_in.weight", "move_in.weight")
@@ -39,4 +39,5 @@ def from_cards(weights: dict[str, Any]) -> dict[str, np.ndarray]:
     )
 
 
-HYBRID_DESIGN = CARDS_DESIGN._replace(encoding=HYBRID, weights=_weights, forward=_forward)
+_SETTINGS = {"value_lambda": 0.7, "value_weight": 4.0, "lane_lambda": 0.7, "lane_weight": 12.0}
+HYBRID_DESIGN = Design(HYBRID, CardsShape, _weights, _forward, CARDS_DESIGN.settings | _SETTINGS)

@@ -3,13 +3,13 @@
 import functools
 from typing import Any
 
-from .._core import layout as L
-from .._core import loops
-from .._games import Game, turn_owner
-from .._rules import TACTICS, Rules, codebook
-from .._rules import rules as make_rules
-from .._support import whole_number
-from ._words import Voice, best_formation, counted, ending, listed
+from ..._core import layout as L
+from ..._core import loops
+from ..._games import Game, turn_owner
+from ..._rules import TACTICS, Rules, codebook
+from ..._rules import rules as make_rules
+from ..._support import whole_number
+from .._words import Voice, best_formation, counted, ending, listed
 
 
 def narrate(game: Game, move: str, viewer: int | None) -> list[str]:

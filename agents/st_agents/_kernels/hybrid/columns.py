@@ -5,10 +5,10 @@ import numpy as np
 from st_env._core.jit import kernel
 from st_env._core.layout import COLOUR_RUN, RUN, Array
 
-from .arrays import float32
-from .cards import as_stored
-from .encoding1 import BEST_CHANGE, CHANCE, WORTH
-from .odds import EXPECTED, HELD, OPINIONS, REACH, SIDE_WIDTH
+from ..arrays import float32
+from ..cards import as_stored
+from ..encoding1 import BEST_CHANGE, CHANCE, WORTH
+from ..odds import EXPECTED, HELD, OPINIONS, REACH, SIDE_WIDTH
 
 _KINDS = range(RUN, COLOUR_RUN + 1)
 _SIDE = (EXPECTED, *(REACH + kind for kind in _KINDS), *(HELD + kind for kind in _KINDS))

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .._games import Game
-from ._words import Voice, best_formation, ending
+from ..._games import Game
+from .._words import Voice, best_formation, ending
 
 
 def contrast(game: Game, played: str, better: str, viewer: int | None) -> list[tuple[str, str, str]]:
