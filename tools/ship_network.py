@@ -5,7 +5,7 @@ python tools/ship_network.py runs/zero-st2 zero
 
 import argparse
 
-from st_agents.networks._shipped import SHIPPED_NAMES, network_file
+from st_agents.networks._shipped import SHIPPED, SHIPPED_NAMES
 from st_agents.networks._torch.checkpoint import network_from, read_checkpoint, save_checkpoint
 from st_env._rules.ruleset import rules_from_data
 
@@ -15,7 +15,7 @@ def ship(source: str, name: str) -> None:
     rules = rules_from_data(data["rules"])
     if rules.to_dict() != {"preset": rules.preset}:
         raise SystemExit(f"{source} was trained for {rules}, which is not a preset")
-    target = network_file(name, rules)
+    target = SHIPPED / name / f"{rules.preset}.pt"
     save_checkpoint(target, rules, network_from(data, source, rules), data["steps"], data["seconds"])
     print(f"{target}: {data['steps']:,} steps, {data['seconds']:.0f} s, {target.stat().st_size:,} bytes")
 

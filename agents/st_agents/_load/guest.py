@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import gc
 import mmap
 import os
 import pickle
@@ -62,6 +63,7 @@ def serve(requests: BufferedReader, replies: BinaryIO) -> None:
         guest = Guest(memoryview(mmap.mmap(file.fileno(), 0)).cast("q"))
     if os.name == "posix":
         os.unlink(path)  # So that nothing is left, however the command ends.
+    gc.freeze()  # Going through all that numba has imported would make the exit slow.
     while requests.peek(1):
         method, arguments = pickle.load(requests)
         try:

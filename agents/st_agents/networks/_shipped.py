@@ -22,6 +22,7 @@ def network_file(source: str, rules: Rules) -> Path:
     """The file of a shipped network, of a run's last checkpoint, or of any other."""
     if source == "ppo-v1":
         return SHIPPED / f"{shipped_preset(rules)}.pt"
-    if source in SHIPPED_NAMES:  # One network for each game has learned all its presets.
-        return SHIPPED / source / f"{rules.game}.pt"
+    if source in SHIPPED_NAMES:  # A game's network has learned all its presets, but one may have its own.
+        own = SHIPPED / source / f"{rules.preset}.pt"
+        return own if rules.tactics and own.exists() else SHIPPED / source / f"{rules.game}.pt"
     return Path(source, CHECKPOINT_NAME) if Path(source).is_dir() else Path(source)

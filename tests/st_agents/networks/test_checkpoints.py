@@ -8,7 +8,7 @@ import st_agents
 import st_env
 from st_agents.networks._layers.odds import OddsShape
 from st_agents.networks._policy import NetworkEvaluator, Policy
-from st_agents.networks._shipped import SHIPPED, shipped_preset
+from st_agents.networks._shipped import SHIPPED, network_file, shipped_preset
 from st_agents.networks._torch.checkpoint import read_checkpoint, save_checkpoint
 from st_agents.networks._torch.designed import DesignedNetwork
 from st_train._ppo.config import TrainConfig, read_settings
@@ -93,12 +93,12 @@ def test_making_a_network_leaves_the_global_generator_alone():
     assert torch.equal(before, torch.get_rng_state())
 
 
-@pytest.mark.parametrize("name", ["ppo", "zero"])
-@pytest.mark.parametrize("game", ["st1", "st2"])
-def test_a_later_network_is_small_and_has_its_recipe(name, game):
+@pytest.mark.parametrize("recipe", ["ppo-st1", "ppo-st1-2004", "ppo-st2", "zero-st1", "zero-st2"])
+def test_a_later_network_is_small_and_has_its_recipe(recipe):
+    name, _, preset = recipe.partition("-")
     path, config = (
-        SHIPPED / name / f"{game}.pt",
-        TrainConfig(**read_settings(CONFIGS / f"{name}-{game}.toml")),
+        network_file(name, st_env.rules(preset)),
+        TrainConfig(**read_settings(CONFIGS / f"{recipe}.toml")),
     )
     assert path.stat().st_size <= 2_000_000 and read_checkpoint(path)["network"] == config.network
     assert read_checkpoint(path)["steps"] == pytest.approx(config.steps, rel=0.01)
