@@ -40,7 +40,8 @@ class Scene:
     depth: int  # The most cards that a side can ever take.
     discard: list[str] | None  # None in a game that has no use for the pile.
     discard_room: int  # The most cards that play can put there.
-    picked: list[str]  # For an unfinished effect.
+    picked: str | None
+    offered: list[str]
     notes: list[str]
     status: str
 
@@ -68,7 +69,8 @@ def read_scene(position: dict[str, Any]) -> Scene:
         depth=L.MAX_SIDE if "mud" in rules.tactics else int(codebook(rules).record["wall_size"].max()),
         discard=data["discard"] if data["discard"] or rules.tactics or rules.game == "st2" else None,
         discard_room=len(rules.cards) if rules.game == "st2" else 2 * len(rules.tactics),
-        picked=[*filter(None, [data["turn"]["picked"]]), *data["turn"].get("offered", ())],
+        picked=data["turn"]["picked"],
+        offered=data["turn"].get("offered", []),
         notes=_known_cards(data),
         status=_status(voice, data),
     )

@@ -115,7 +115,7 @@ class Layout:
             self.shapes.append(Box(x, y, width, height, back, trim))
             self.label(cx, cy, "T" if name == HIDDEN_TACTIC else "?", 22, trim)
             return
-        if name in self.scene.picked:
+        if name in (self.scene.picked, *self.scene.offered):
             self.shapes.append(Box(x - 3, y - 3, width + 6, height + 6, _MARK, radius=7))
         self.shapes.append(Box(x, y, width, height, _TACTIC_PAPER if name in TACTICS else _PAPER))
         if name in TACTICS:
