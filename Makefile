@@ -9,7 +9,7 @@ DEVICE ?= auto
 # pip compiles no bytecode here, so Python must be allowed to keep that of the modules it uses.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test kernels lint
+.PHONY: demo test kernels lint site
 
 # Train briefly on both games, then show how the networks do against the bots.
 demo: .venv/train
@@ -18,7 +18,7 @@ demo: .venv/train
 # The tests run with every array index checked. The kernels compile while the linters run.
 TESTING := OMP_NUM_THREADS=1 NUMBA_BOUNDSCHECK=1
 test: .venv/dev
-	$(MAKE) --no-print-directory -j 2 lint kernels
+	$(MAKE) --no-print-directory -j 2 kernels lint site
 	$(TESTING) $(BIN)/pytest -q -n 2 --dist worksteal
 
 kernels: .venv/dev
@@ -29,6 +29,9 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+site: .venv/dev
+	$(BIN)/mkdocs build
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.12")'

@@ -1,4 +1,16 @@
-"""Both games for OpenSpiel, as `python_schotten_totten`. Importing this module registers it."""
+"""Both games for OpenSpiel, as `python_schotten_totten`. Importing this module registers it.
+
+- Actions and the observation tensor are those of the environments. The observation string is the view as
+  JSON.
+- Chance has a node for each card dealt or drawn, with outcomes numbered as in `rules.cards`; a draw that can
+  only be one card has none. A hand is dealt in rising order, so that it has one history, and those outcomes
+  are not equally likely.
+- The information state has perfect recall. Its string lists every move, with `+` before each card that the
+  player got and `!` before each one seen in the other hand. A card that the opponent puts back shows only its
+  deck.
+- Its tensor is the observation followed by that history, with two numbers for each event: 1 if it is the
+  player's own and -1 if not, and its place in `rules.events`, scaled to end at 1.
+"""
 
 import json
 import random
@@ -159,7 +171,8 @@ class SpielState(pyspiel.State):
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "SpielState":
         """A state that `player` cannot tell from this one: the cards that he has never seen change places.
 
-        `sampler` gives numbers from 0 to 1.
+        `sampler` gives numbers from 0 to 1. A card that he has seen and then lost track of, which takes both
+        `scout` and `recruit`, stays where it is.
         """
         dealer, _, memories = self._point
         memory, rng = memories[whole_number(player, "a player", 0, 1)], random.Random(sampler())

@@ -1,4 +1,30 @@
-"""Scientiae as a PettingZoo AEC environment. Importing it adds it to the registry."""
+"""Scientiae as a PettingZoo AEC environment. Importing it adds it to the registry.
+
+`DECK` is the path of the illustrative deck, a CSV file to copy. A deck has from five cards for each player to
+200.
+
+| column | holds |
+|---|---|
+| `name` | up to 60 characters; a repeated name becomes `NAME #2` |
+| `kind` | `scientist`, `tool` or `discovery` |
+| `domain` | `Matter`, `Life` or `Thought` |
+| `strength` | 0 to 99, for scientists and tools |
+| `power` | for scientists; empty for none |
+| `difficulty`, `points` | 0 to 99, for discoveries |
+| `sourced` | optional, and without effect on play: the columns of this row that come from the real game |
+| `format` | optional: 1 |
+
+A power is a target, a quantity and a change, as in `opposing strength halve`. The target is `self` (this
+scientist's play), `own` (any one of your plays) or `opposing` (one play of another player). The quantity is
+`strength` or `points`. The change is `halve`, or `add N` with N from -99 to 99.
+
+Commas, semicolons, tabs or bars may separate the cells. Column order, extra columns, letter case outside
+names, empty rows and up to 50 rows above the header make no difference. A bad row raises `FileError` with its
+number and the cause.
+
+Eight of our 75 cards are known in part, and none in full. Herzberg and special relativity are in Matter by
+inference: the published example pairs them with a Matter tool and takes off no point.
+"""
 
 import os
 from typing import Any
@@ -19,10 +45,33 @@ _SET_BY_RESET = ("game", "agents", "agent_selection", "rewards", "terminations",
 
 
 class raw_env(pettingzoo.AECEnv):
-    """One game per episode, truncated after `max_rounds`. `deck` is a CSV file; ours is illustrative.
+    """One game per episode, for 2 to 5 `players`, who move in order from the winner of the draw.
 
-    An illegal action raises, or with `illegal="forfeit"` loses the episode. Renderings show every
-    hand, or only that of the agent named by `viewer`.
+    `deck` is a CSV file; ours is illustrative. The `simplified` game has no powers and no domains. `illegal`,
+    `viewer` and the render modes `ansi` and `human` are as in the other environments. The winner gets +1 and
+    everyone else -1. After `max_rounds`, at most 10,000, a game is truncated and pays 0. `game` has the
+    `scores`, the `round`, and the numbers of the `first` player and the `winner`.
+
+    A turn takes several steps. With C cards, S of them scientists, the actions are `play NAME` for each card
+    and `target NAME` for each scientist's play, both in the file's order; `end`, which closes the turn and is
+    always asked for; and `pass`, the only move of a hand with no scientist. `rules.action` and `rules.move`
+    translate.
+
+    `"observation"` is a flat int16 array. Players are counted from the observer, in turn order.
+
+    | part | shape | entries |
+    |---|---|---|
+    | `hand`, `discard` | C each | 1 for a card in my hand; in the discard pile |
+    | `owner` | C | for a card on the table, its player: 1 for me, 2 for the next, and so on |
+    | `play` | C | for a card on the table, the number of its play in this round, from 1 |
+    | `open` | C | 1 for the cards of the mover's newest play |
+    | `aim` | C | for a scientist, the number of the play that its power chose |
+    | `strength`, `points` | C each | for a scientist, its play's total strength and what it would score now |
+    | `players` | players, 5 | score, points pending on the table, cards in hand, 1 if first, 1 if to move |
+    | `table` | 8 | the round, the cards in the deck, and a flag for each of six phases |
+
+    The phases are the start of a turn, a target owed, after a scientist, after a tool, after a discovery, and
+    over.
     """
 
     metadata = {  # noqa: RUF012

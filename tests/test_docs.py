@@ -1,14 +1,22 @@
+import ast
 import doctest
+import importlib
+import inspect
+import itertools
 import re
 import runpy
 from pathlib import Path
 
 import pytest
 
+import st_agents
+import st_env
+import st_train
+from st_train._balance.study import read_study
 from st_train.cli import COMMANDS, main
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @pytest.mark.parametrize(
@@ -42,6 +50,36 @@ def test_every_command_has_an_example_in_its_help(command, capsys):
 
 
 def test_the_leaderboard_is_what_the_table_shows():
-    page = (ROOT / "docs" / "agents.md").read_text()
+    page = (ROOT / "docs" / "results.md").read_text()
     rows = runpy.run_path(str(ROOT / "tools" / "leaderboard.py"))["rows"]()
     assert len(rows) > 5 and "\n".join(rows) in page
+
+
+def test_the_manual_is_short():
+    assert sum(len(page.read_text().split()) for page in PAGES if page.parent.name != "api") <= 16_000
+
+
+@pytest.mark.parametrize("package", [st_env, st_agents, st_train], ids=lambda package: package.__name__)
+def test_the_api_reference_has_every_public_name(package):
+    listed = re.findall(r"^::: (.*)", (ROOT / f"docs/api/{package.__name__}.md").read_text(), re.MULTILINE)
+    for name in package.__all__:
+        module = getattr(getattr(package, name), "__module__", None)
+        assert f"{package.__name__}.{name}" in listed or module in listed or name.isupper(), name
+
+
+def test_the_api_reference_explains_every_key_of_a_config_and_a_study():
+    listed = re.findall(r"^::: (.*)\.(\w+)", (ROOT / "docs/api/settings.md").read_text(), re.MULTILINE)
+    assert len(listed) > 5
+    for module, name in listed:
+        body = ast.parse(inspect.getsource(getattr(importlib.import_module(module), name))).body[0].body
+        for key, after in itertools.pairwise([*body, None]):
+            if isinstance(key, ast.AnnAssign):
+                assert isinstance(after, ast.Expr), f"{name}.{key.target.id} has no docstring"
+
+
+def test_the_studies_of_the_guide_are_valid(tmp_path):
+    studies = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/guides/balance.md").read_text(), re.DOTALL)
+    assert len(studies) == 2
+    for study in studies:
+        (tmp_path / "study.toml").write_text(study)
+        assert read_study(tmp_path / "study.toml", {}).rules.preset == "st2"

@@ -1,4 +1,4 @@
-"""The figures of docs/scientiae.md.
+"""The figures of Scientiae.
 
     python tools/scientiae_figures.py seats    # win rate by seat and number of players
     python tools/scientiae_figures.py speed    # steps per second against connect_four_v3, in one run

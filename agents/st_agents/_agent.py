@@ -64,7 +64,8 @@ def one_by_one(views: Views, choose: Callable[[int, list[str]], str]) -> np.ndar
 class Agent:
     """A player under one set of rules. A subclass of your own needs `act` or `choose`, and gets the other.
 
-    For the built-in ones, equal views and equal seeds give equal moves. They have `_score` or `_act`.
+    Its `__init__` is given `name`, `rules` and `seed`, if it takes them. For the built-in agents, equal views
+    and equal seeds give equal moves, so asking `random` twice gets one answer twice.
     """
 
     name: str

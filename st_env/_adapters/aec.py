@@ -49,11 +49,20 @@ def metadata(name: str) -> dict[str, Any]:
 
 
 class GameEnv(AECEnv):
-    """One game per episode.
+    """One game per episode. Every argument is a keyword.
 
-    `preset` or `rules` (whatever `st_env.rules` takes) picks the variant, and other keywords override
-    its options. An illegal action raises, or with `illegal="forfeit"` loses the episode. Renderings
-    show both hands, or only what the agent named by `viewer` may know.
+    - `preset`, or else `rules`, which is whatever `st_env.rules` takes, picks the variant. Any rule option
+      overrides it, as in `cauldrons=2`.
+    - `illegal`: an action that the mask forbids raises `IllegalMove` and changes nothing. With `"forfeit"` it
+      ends the episode instead: the offender gets -1, the other agent +1, and both infos are `{"forfeit": 1}`.
+      Infos are otherwise empty. A value outside the action space raises in either mode.
+    - `render_mode`: `ansi` returns the table as text. `human` prints it after each reset and move, with the
+      move in words, and in colour on a terminal unless `NO_COLOR` is set. `rgb_array` returns a uint8
+      picture, of one size for the whole episode.
+    - `viewer`: an agent's name. Renderings then show only what it may know, and otherwise both hands.
+
+    `game` is the live `Game`. Read it or copy it, but make moves through `step`. Each environment owns its
+    generator, which `copy.deepcopy` and `pickle` keep along with the game in progress.
     """
 
     base: ClassVar[str]
@@ -123,7 +132,11 @@ class GameEnv(AECEnv):
         return spaces.Box(0, np.concatenate(parts).astype(high.dtype), dtype=high.dtype.type)
 
     def state(self) -> np.ndarray:
-        """Everything, hidden cards included, as `Batch.state` gives it. It is for critics and labels."""
+        """Everything, hidden cards included, for critics and labels. `state_space` has the bounds.
+
+        It is player 0's observation, then a flag for each card in player 1's hand, then each card's place in
+        its deck, from 1 at the top, or 0. `Batch.state` gives the same.
+        """
         return full_states(self.rules, self.game._states)[0]
 
     def split_observation(self, observation: np.ndarray) -> dict[str, np.ndarray]:
@@ -131,7 +144,10 @@ class GameEnv(AECEnv):
         return self.rules.split_observation(observation)
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Start an episode. Without a seed, the deals go on from the last seed. `options` is ignored."""
+        """Start an episode, dealt as `Game(rules, seed)` is. `options` is ignored.
+
+        Without a seed, the deals go on from the last seed.
+        """
         self._mover = self._start(seed)
         self.agents = list(self.names)
         self.agent_selection = self.names[self._mover]
@@ -248,9 +264,10 @@ class GameEnv(AECEnv):
 
 
 class MatchEnv(GameEnv):
-    """One match per episode, of `rounds` games in ST1. The other keywords are those of a single game.
+    """One match per episode, of 1 to 100 `rounds` in ST1. The other keywords are those of a single game.
 
-    The agents are the match's participants. An observation ends with the standing, and is int16.
+    The agents are the match's participants, `match` is the live `Match`, and the only reward is its result.
+    An observation ends with the standing, and is int16, since points can pass 127.
     """
 
     match: Match

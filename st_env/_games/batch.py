@@ -25,9 +25,15 @@ MAX_THREADS = 256
 class Batch:
     """`size` games that move in step. A game that ends is dealt anew within the same step.
 
-    No later step alters an array that has come out. Each game has its own
-    generator: its course depends on the seed and its place, never on `size` or `threads`.
-    With `history` it also keeps what each player has seen happen.
+    No later step alters an array that has come out. Each game has its own generator: its course depends on
+    the seed and its place, never on `size`, `threads` or a global seed. Place 0 starts as `Game(rules, seed)`
+    does. Copies and pickles carry their generators with them.
+
+    With `history` it also keeps what each player has seen happen, and steps on one thread. Otherwise
+    `threads` above 1 uses numba's threads, which take some seconds more to compile the first time. A child
+    that is forked after they have started plays the same games on one thread.
+
+    The limits are 4,194,304 games and 256 threads.
     """
 
     def __init__(
@@ -104,7 +110,8 @@ class Batch:
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray]:
         """Make one move in every game; if any is illegal, raise `IllegalMove` and make none.
 
-        Returns rewards, float32 [size, 2] by player, and done, bool [size], of the games that moved.
+        Returns rewards, float32 [size, 2] by player, and done, bool [size], of the games that moved. Where a
+        game has ended, `player`, `mask` and `observe` already show the next one.
         """
         actions = self._legal(actions)
         self._mask = None
@@ -117,7 +124,10 @@ class Batch:
         return rewards, done
 
     def game(self, index: int) -> Game:
-        """An independent copy of one game as it stands. Its record has the moves only with `history`."""
+        """An independent copy of one game as it stands.
+
+        With `history` its record has the deal and every move. Without, it starts here and has no moves.
+        """
         index = whole_number(index, "a game's index", 0, self.size - 1)
         if self._logs is None:
             return Game._from_states(self.rules, self._states[index : index + 1].copy())

@@ -47,7 +47,11 @@ class _Record(_Decks):
 class Game:
     """One game on the same core as `Batch`.
 
-    `seed` fixes the deal. `deck` and `tactic_deck` instead give whole decks, top first, before the deal.
+    `rules` is whatever `st_env.rules` takes. `seed` fixes the deal, which is otherwise unpredictable. `deck`
+    and `tactic_deck` instead give whole decks, top first, before the deal; one that is left out is shuffled.
+
+    `copy.deepcopy` and `pickle` work at any point of a turn. In a notebook a game draws itself, with both
+    hands.
     """
 
     rules: Rules
@@ -104,7 +108,7 @@ class Game:
 
     @classmethod
     def from_view(cls, view: dict[str, Any], seed: int | None = None) -> Self:
-        """A game that agrees with a view, with the hidden cards dealt at random."""
+        """A game that agrees with a view. The hidden cards are dealt uniformly, respecting their backs."""
         return cls._from_states(*read_position(view, generators(seed, 1)))
 
     @classmethod
@@ -139,6 +143,7 @@ class Game:
 
     @property
     def outcome(self) -> Outcome | None:
+        """None until the game is over."""
         state = self._states[0]
         if state["phase"] != L.OVER:
             return None
@@ -147,6 +152,7 @@ class Game:
         )
 
     def legal_moves(self) -> list[str]:
+        """The moves as text, in the order of their action numbers. There are none after the end."""
         texts = codebook(self.rules).texts
         return [texts[action] for action in legal_actions(self._states[0])]
 

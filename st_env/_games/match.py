@@ -117,6 +117,7 @@ class Match:
         return scoring.seat_of(whole_number(participant, "a participant", 0, 1), len(self.games) - 1)
 
     def legal_moves(self) -> list[str]:
+        """The legal moves in `game`."""
         return self.game.legal_moves()
 
     def play(self, move: str) -> None:
@@ -130,7 +131,9 @@ class Match:
         return self.game.view(self.seat(participant))
 
     def record(self) -> dict[str, Any]:
-        """The record of each game, and the seed that deals those still to come, as plain JSON data."""
+        """Plain JSON data: `format` (1), `rules`, `rounds`, a record for each of the `games`, and the `seed`
+        that deals those still to come.
+        """
         return {
             "format": MATCH_FORMAT,
             "rules": self.rules.to_dict(),

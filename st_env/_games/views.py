@@ -18,10 +18,14 @@ GAME_BITS = 52  # A game's number survives any JSON reader.
 
 
 class Views:
-    """For each of B games, what its player to move may know. It holds no hidden card.
+    """For each of B games, what its player to move may know. It holds no hidden card, and never changes.
 
-    `game`, int64 [B], is the same for all decisions of one game, and never for another. Get a `Views`
-    from `Batch.views()`; an agent's `act` is handed one.
+    Get one from `Batch.views()`; an agent's `act` is handed one. `len(views)` is B, and `rules` are the
+    rules. `game`, int64 [B], is the same for all decisions of one game, and no other game of that batch,
+    environment or command has it.
+
+    `history` and `events` need a batch with `history=True`. Our commands keep history for every agent that
+    asks.
     """
 
     def __init__(

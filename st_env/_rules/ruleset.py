@@ -19,10 +19,14 @@ RULES_FORMAT = 1
 
 
 class Rules(Options):
-    """A frozen, validated set of rule options, each an attribute. Make one with `st_env.rules`."""
+    """A frozen, validated set of rule options, each an attribute. Make one with `st_env.rules`.
+
+    `game` is `st1` or `st2`, whatever the `preset`.
+    """
 
     @property
     def num_actions(self) -> int:
+        """How many action numbers there are. Under given rules a number is always the same move."""
         return len(codebook(self).moves)
 
     @property

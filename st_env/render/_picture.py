@@ -58,7 +58,10 @@ def _font(size: int) -> Any:
 
 
 def image(position: dict[str, Any], *, caption: str = "", scale: int = 1) -> "Image":
-    """The same picture as `svg`, as a Pillow RGB image. All positions of one game have one size."""
+    """The same picture as `svg`, as a Pillow RGB image of 1 to 4 times the size.
+
+    All positions of one game have one size.
+    """
     from PIL import Image, ImageDraw
 
     zoom = whole_number(scale, "scale", 1, MAX_SCALE) * _OVERSAMPLING

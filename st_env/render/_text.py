@@ -20,7 +20,12 @@ def paint(words: str) -> str:
 
 
 def text(position: dict[str, Any], *, colour: bool = False) -> str:
-    """The table of a position or view, with the viewer (or else player 0) at the bottom."""
+    """The table of a position or view, with the viewer (or else player 0) at the bottom.
+
+    Each side's oldest card lies next to its lane. A dot is a free place, `??` a hidden card and `T?` a hidden
+    tactic card. The face in brackets is the one that a tile shows once damaged. Arrows point to a stone's
+    owner (`WON`), or, where both sides are complete, to the one that was completed `first`.
+    """
     scene = read_scene(position)
     cell = 10 if scene.siege else 7
     bands = -(-len(scene.lanes) // ((WIDTH - 1) // (cell + 1)))

@@ -41,7 +41,7 @@ def test_the_dataset_holds_whole_games_of_legal_moves(run):
 
 def test_the_network_of_the_manual_trains(tmp_path):
     source = (EXAMPLES / "my_net.py").read_text()
-    assert source.partition("\n\n")[2] in (EXAMPLES.parent / "docs" / "training.md").read_text()
+    assert source.partition("\n\n")[2] in (EXAMPLES.parent / "docs/guides/train.md").read_text()
     network = f"{EXAMPLES / 'my_net.py'}:Net"
     assert st_train.train(
         out=tmp_path, network=network, steps=1, games=2, workers=1, monitor_games=0

@@ -44,7 +44,7 @@ def test_the_tables_cover_every_preset_within_80_columns(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     code, out, _ = run(capsys)
     assert code == 0
-    assert out.count("tactics") == 4 and "mask / connect_four_v3" in out and "the same games" in out
+    assert out.count("tactics") == 6 and "mask / connect_four_v3" in out and "the same games" in out
     assert max(map(len, out.splitlines())) <= 80
 
 

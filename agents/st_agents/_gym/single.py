@@ -16,7 +16,21 @@ from .setting import Seated, Setting, first_luck, next_luck
 class SeatEnv(Seated, gymnasium.Env):
     """A step is one decision of the learner and all the opponent's moves up to its next one.
 
-    docs/ecosystem.md lists the keywords.
+    - `opponent`, by default `"random"`, is whatever `st_agents.load` takes.
+    - `seat` is 0 (the default, and in ST2 the Attacker), 1, or `"random"` to draw it for each game. The
+      attribute has the current one.
+    - `preset`, `rules` and any rule option are as for the PettingZoo environments. So is `render_mode`, which
+      shows only what the learner may know.
+    - With `illegal="forfeit"`, an action that the mask forbids ends the game with -1 and `info["forfeit"]`.
+    - `dict_keys` is two names, as in `("obs", "mask")`. An observation is then a dict of the array and the
+      mask.
+
+    Assigning to `opponent` or `seat` takes what the keywords take, and holds from the next reset on. Under a
+    wrapper, assign to `env.unwrapped`. An action may be an array of shape (1,).
+
+    The observation and the reward are always the learner's, also when the opponent's move ends the game. The
+    mask is also in `info["action_mask"]`. Nothing is truncated. A seed fixes the deals, the drawn seats and a
+    built-in opponent's choices.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # type: ignore[misc]

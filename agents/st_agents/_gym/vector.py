@@ -26,11 +26,16 @@ def _mode(mode: Any) -> AutoresetMode:
 
 
 class SeatVectorEnv(Seated, VectorEnv):
-    """`num_envs` games of the single environment, with its keywords, except that nothing is rendered.
+    """Up to 65,536 games of the single environment, with its keywords, except that nothing is rendered.
 
-    By default a game that ends is dealt anew in the same step: the reward is the old game's, the
-    observation and mask are the new one's, and `info["final_obs"]` has the old game's last observation.
-    With `autoreset_mode="NextStep"` the next step deals it, and ignores its action.
+    By default a game that ends is dealt anew in the same step: the reward is the old game's, the observation
+    and mask are the new one's, and `info["final_obs"]` has the old game's last observation.
+
+    With `autoreset_mode="NextStep"` the step that ends a game gives its last observation and an empty mask.
+    The next step deals, and ignores its action: leave that one out of training.
+
+    A new `opponent` or `seat` takes over in each game as that game is dealt anew. If any action is illegal,
+    `step` raises and no game moves, unless `illegal="forfeit"`.
     """
 
     def __init__(

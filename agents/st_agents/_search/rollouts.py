@@ -19,6 +19,7 @@ from ..networks import Evaluator, restore_evaluating
 DEFAULT_BUDGET = 6000  # Positions that the network may evaluate for one move.
 _SOLVER_SHARE = 100  # Positions that the solver may visit in the time of one evaluation.
 _MOST_DEALS = 512  # At once, which bounds the memory whatever the budget.
+_LEAST_SHARE = 0.15  # Of the budget, for a game that looks decided.
 _LONE_DEALS = 16  # For a move without a rival: they only serve the win estimate.
 _PROVEN = 100  # What a proven result adds to a logit.
 
@@ -46,11 +47,15 @@ class Search(Agent):
             view, rows = views._take([i]), slice(end - counts[i], end)
             value = self._solve(view._records, actions[rows], logits[rows])
             if value is None:
-                value = self._improve(
-                    view, actions[rows], logits[rows], np.random.default_rng(int(noise) % (1 << 64))
-                )
+                rng = np.random.default_rng(int(noise) % (1 << 64))
+                value = self._improve(view, actions[rows], logits[rows], self._worth(values[i]), rng)
             values[i] = values[i] if value is None else value
         return Scores(actions, logits, (values + 1) / 2)
+
+    def _worth(self, value: float) -> int:
+        """The budget for a position of this value: less when the result is in less doubt."""
+        share = min(1, max(_LEAST_SHARE, 2 * (1 - value**2)))
+        return max(int(share * self._budget), min(self._budget, int(_LEAST_SHARE * DEFAULT_BUDGET)))
 
     def _solve(self, view: np.ndarray, actions: np.ndarray, logits: np.ndarray) -> float | None:
         """Where nothing is hidden, add exact results to the logits. Returns the value, if proven."""
@@ -64,7 +69,7 @@ class Search(Agent):
         return float(results.max()) if results.max() == 1 or not unsolved.any() else None
 
     def _improve(
-        self, view: Views, actions: np.ndarray, logits: np.ndarray, rng: np.random.Generator
+        self, view: Views, actions: np.ndarray, logits: np.ndarray, budget: int, rng: np.random.Generator
     ) -> float | None:
         """Adjust the logits by rollouts, dropping half of the candidates after each third of the budget."""
         probabilities = softmax_rows(np.array([len(logits)]), logits)
@@ -78,13 +83,13 @@ class Search(Agent):
             else 2 * self._turns
         )
         cost = cost * 2 if self.rules.tactics else cost
-        if len(alive) == 1 and (deals := min(_LONE_DEALS, self._budget // cost)):
+        if len(alive) == 1 and (deals := min(_LONE_DEALS, budget // cost)):
             seeds = rng.bit_generator.random_raw(deals).view(np.int64)
             return float(self._roll_out(view, actions[alive], seeds, to_the_end).mean())
         results, value = np.empty((len(alive), 0)), None
         prior = logits.copy()
         for rounds_left in (3, 2, 1):
-            deals = self._budget // 3 // cost // len(alive)
+            deals = budget // 3 // cost // len(alive)
             if len(alive) < 2 or deals < 2:
                 break
             for start in range(0, deals, _MOST_DEALS):
@@ -103,7 +108,7 @@ class Search(Agent):
             ]
             alive, results = alive[order], results[order]
             value, (first, second) = float(results[0].mean()), np.sort(improved)[:-3:-1]
-            if (first - second) * self._logit_worth > self._clear * np.sqrt(2 * trust * noise):
+            if (first - second) * self._logit_worth >= self._clear * np.sqrt(2 * trust * noise):
                 break
         return value
 

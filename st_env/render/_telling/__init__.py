@@ -1,4 +1,4 @@
 """Moves in words: what one brings about, and how two differ."""
 
-from .contrast import contrast
+from .comparison import contrast
 from .narration import narrate, story

@@ -1,5 +1,4 @@
 import copy
-import doctest
 import functools
 import itertools
 import pickle
@@ -378,9 +377,3 @@ def test_documented_parts_and_sizes():
         for env in [started(SINGLE[preset[:3]].env, preset=preset)]
         for agent in env.agents[:1]
     ]
-
-
-def test_documented_examples():
-    examples = doctest.DocTestParser().get_doctest(DOCS.read_text().replace("```", ""), {}, "docs", None, 0)
-    result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
-    assert result.attempted > 20 and not result.failed

@@ -1,5 +1,4 @@
 import copy
-import doctest
 import functools
 import importlib
 import pickle
@@ -166,14 +165,6 @@ def test_human_rendering_follows_the_game(capsys):
     count = len(list(moves(env)))
     out = capsys.readouterr().out
     assert out.count("Scientiae | round") == count + 1 and out.endswith(f"player_{env.game.winner} wins.\n\n")
-
-
-def test_the_manuals_examples():
-    text = (ROOT / "docs" / "scientiae.md").read_text("utf-8").replace("```", "")
-    failed, tried = doctest.DocTestRunner().run(
-        doctest.DocTestParser().get_doctest(text, {}, "docs", None, 0)
-    )
-    assert tried and not failed
 
 
 def test_the_figures_tool_and_greedy_beats_random(monkeypatch, capsys):

@@ -244,11 +244,6 @@ def test_the_shipped_configs_are_valid(path):
     assert TrainConfig(**read_settings(path)).rules.preset == preset
 
 
-def test_the_docs_list_every_setting():
-    page = (ROOT / "docs" / "training.md").read_text()
-    assert [key for key in TrainConfig.model_fields if f"`{key}`" not in page] == []
-
-
 def test_a_stored_run_of_format_1_plays_and_resumes(tmp_path):
     shutil.copytree(ROOT / "tests" / "samples" / "run", tmp_path / "run")
     steps = read_checkpoint(tmp_path / "run")["steps"]

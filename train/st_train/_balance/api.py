@@ -27,11 +27,52 @@ def balance(
     scheduler: str | None = None,
     progress: bool = False,
 ) -> dict[str, Any]:
-    """Who wins under these rules, and why. Returns what report.json holds; see docs/studies.md.
+    """Who wins under these rules, and why. Returns what `report.json` holds.
 
-    `study` is a TOML file or a dict, whose keys `rules`, `agents`, `games` and `seed` can be overridden.
-    Without one, the agents just play themselves: `balance(rules="st2", agents="odds", games=10_000)`.
-    The folder `out` gets the report, and the finished jobs from which a second call carries on.
+    `study` is a TOML file or a dict. `rules` and `seed` override its keys, and so do `agents` and `games`, in
+    `base` and in each variant too. Without a study, the agents just play themselves: `balance(rules="st2",
+    agents="odds", games=10_000)`.
+
+    The folder `out` gets `report.html`, `report.json`, `games.csv`, `plots/` and the trained `networks/`.
+    From its `study.json` and `jobs/` a second call carries on. With `update` it accepts a changed study, and
+    moves a report file that would change to `earlier/1/`, `earlier/2/` and so on. Rows go to disk as they
+    come, about 160 bytes a game, so memory does not grow with the games.
+
+    **The report.** Scores and shares run from 0 to 1.
+
+    - `format` (1), `version`, `name`, `rules`, `seed` and `seats` say what was measured.
+    - `players`, `player0_score`, `interval`, `games`, `endings` and `turns` are the headline.
+      `sampling_error` is half the interval of the games alone, and `seed_spread` the seeds' standard
+      deviation, or null.
+    - `base` and each of `variants` have `name`, `rules`, `changes`, `results` and `readings`: the unofficial
+      rules that it rests on, which are `shared` if the base has them too.
+    - `along_training`, `exploiters` and `deal` are those sections of the page.
+    - `fairest` lists the finalists, best first, with `rules`, `changes`, the `player0_score` and `interval`
+      of the strongest level, and `results`. `fairest_search` has the `combinations`, how many more were
+      `refused`, and the `games` that chose, which `games.csv` leaves out.
+    - `families` has `names`, `cross_play` by the families of player 0 and player 1, and the `differences`
+      between their own scores.
+    - `study` has the study with its defaults filled in, which this function accepts; `agent_files` the
+      SHA-256 of each agent's file; and `total_games` the rows of `games.csv`.
+
+    Each of `results` has `players`, `player0_score`, `interval`, `sampling_error`, `games` and `mechanisms`.
+    Its `training` (seeds, files and the cross-play matrix), `strength` and `effect` are null where they do
+    not apply. An effect has `size`, `interval`, `sampling_error`, `base_score`, `p`, `adjusted_p`,
+    `comparisons` and a `verdict`: `favours player 0`, `favours player 1` or `not resolved`.
+
+    **The columns of `games.csv`.** It is UTF-8. Turns count from 1 and are those of both players. A name that
+    begins with `=`, `+`, `-` or `@` gets an apostrophe before it, so that a spreadsheet shows it as text.
+
+    - `format` (1), `version`, `seed`, `variant`, and `rules` as JSON.
+    - `part` is why it was played: `agent`, `trained`, `strength`, `snapshot`, `exploiter`, `families` or
+      `deal`.
+    - `player0` and `player1` are the agents; a trained one with its steps, origin and training seed.
+    - `deal` counts from 0. With one seed, equal numbers are the same shuffle.
+    - `player0_score`, `winner` (empty in a draw), `reason`, `turns` and `deck_left` describe the end.
+    - `passes`; `blocked0` and `blocked1`, each player's turns begun without room; `tactics0` and `tactics1`,
+      the tactic cards that each played.
+    - In ST2: `retreats`, `cauldrons` poured, the pairs `cancelled` by 0 against 11, and the tile `breached`.
+    - `lane1_turn` and so on give the turn in which that lane fell, and in ST1 `lane1_owner` who won it.
     """
     folder = None if out is None else Path(out)
     plan = plan_for(study, move_seconds, folder, rules=rules, agents=agents, games=games, seed=seed)

@@ -1,4 +1,4 @@
-"""The study file. docs/studies.md explains every key."""
+"""The study file."""
 
 import itertools
 import math
@@ -94,28 +94,54 @@ class Section(Model):
 
 
 class Training(Section):
+    """The table `training`: networks that learn each set of rules."""
+
     init: Spelling = "ppo"
+    """A shipped network, `scratch`, a run or a checkpoint."""
     steps: Steps = 500_000
+    """For each seed. There is no budget in minutes, since that would not repeat."""
     seeds: Annotated[Int, Field(le=32), AfterValidator(_seeds)] = 4
+    """Independent runs, 2 to 32. With 2, intervals are very wide."""
     games: Games | None = None
+    """Shared evenly among all pairings of the seeds, rounded up. The default is the study's `games`."""
     settings: Settings = Field(default_factory=dict)
+    """Other keys of a training config.
+
+    With `network`, `init` defaults to `scratch`. When starting from a network, `learning_rate` defaults to
+    0.003 and `entropy` to 0.02.
+    """
 
 
 class Exploiters(Section):
+    """The table `exploiters`: a network for each seat, trained against a fixed target."""
+
     against: Spelling | None = None
+    """Any agent without search. The default is the headline's agent or first seed."""
     steps: Steps = 1_000_000
+    """For each seat."""
     games: Games = 4000
+    """For each seat."""
     settings: Settings = Field(default_factory=dict)
+    """As for `training`. They start from their target if that is a network, unless `network` is given here.
+    """
 
 
 class AlongTraining(Section):
+    """The table `along_training`: the snapshots of the headline's runs play themselves."""
+
     games: Games = 1000
+    """For each snapshot."""
     runs: Annotated[tuple[Spelling, ...], BeforeValidator(_as_list), Field(max_length=16)] = ()
+    """Folders from `schotten train` to follow as well."""
 
 
 class Strength(Section):
+    """The table `strength`: the base's agents and all trained networks meet one opponent, in both seats."""
+
     against: Spelling = "odds"
+    """That opponent."""
     games: Games = 1000
+    """Or the players' own number of games, if that is less."""
 
 
 Levels = Annotated[tuple[Level, ...], BeforeValidator(_as_list), Field(max_length=32)]
@@ -128,8 +154,13 @@ class Overrides(Model):
 
 
 class Variant(Overrides):
+    """One of `variants`. It may have its own `games`, `agents`, and the keys of `training` that differ."""
+
     name: Name | None = None
+    """By default its options. It also picks the variant's training seeds and its agents' random choices."""
     rules: Annotated[dict[str, Any], BeforeValidator(_options)]
+    """Options that change the base. A preset of the same game, or a table with `preset`, replaces it instead.
+    """
 
     @model_validator(mode="before")
     @classmethod
@@ -141,9 +172,10 @@ class Variant(Overrides):
 
 
 class Family(Training):
-    """Players of one descent: an agent, or else networks that the study trains."""
+    """One of `families`: the spelling of an agent, or a table with the keys of `training` that differ."""
 
     agent: Spelling | None = None
+    """The agent, in place of training."""
 
     @model_validator(mode="before")
     @classmethod
@@ -158,21 +190,48 @@ class Family(Training):
 
 
 class Study(Model):
+    """The keys of a study file. Only `rules` is required. Paths are relative to the working directory."""
+
     format: Annotated[Int, Field(ge=STUDY_FORMAT, le=STUDY_FORMAT)] = STUDY_FORMAT
+    """The version of this format, 1."""
     name: Name | None = None
+    """The report's title, up to 80 characters."""
     rules: RulesField
+    """The base: a preset, or a table with `preset` and options."""
     seed: Annotated[Int, Field(ge=0, lt=1 << 63)] = 0
+    """Fixes every deal, choice and training run."""
     games: Games = 10_000
+    """For each agent, and each set of trained networks, under each set of rules; up to 100 million."""
     agents: Levels = tuple(Level(agent=agent) for agent in ("random", "greedy", "odds"))
+    """Weakest first; by default `random`, `greedy` and `odds`.
+
+    Each is a spelling, or a table such as `{ agent = "ppo+search", games = 200 }`. A network of your own
+    plays only the rules that it was trained for, so list it in `base.agents`.
+    """
     training: Training = Field(default_factory=Training)
+    """The headline comes from the base's trained networks or, with `false` here, from its last agent."""
     base: Overrides = Field(default_factory=Overrides)
+    """`games`, `agents` and `training` for the base rules alone."""
     variants: Annotated[tuple[Variant, ...], Field(max_length=MAX_VARIANTS)] = ()
+    """A list of tables."""
     grid: Grid = Field(default_factory=dict)
+    """A list of values for each option.
+
+    Every combination that differs from the base is a variant. There may be 200 variants in all.
+    """
     fairest: Annotated[Grid, Field(min_length=1)] | None = None
+    """Like `grid`, with up to 10,000 combinations, of which the most even are sought.
+
+    Those that make no game are counted and left out.
+    """
     families: Annotated[dict[Name, Family], Field(min_length=2, max_length=8)] | None = None
+    """Two to eight, by name. Under the base rules each plays itself, and each other in both seats."""
     exploiters: Exploiters = Field(default_factory=Exploiters)
+    """Off by default if the base has no training."""
     along_training: AlongTraining = Field(default_factory=AlongTraining)
+    """A table, or `false`."""
     strength: Strength = Field(default_factory=Strength)
+    """A table, or `false`."""
 
     def as_data(self) -> dict[str, Any]:
         """Plain data that reads back as this study, even if the defaults change."""

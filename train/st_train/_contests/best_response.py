@@ -83,8 +83,14 @@ def exploit(
     """Train a best response to `agent` in each seat, and play `games` in all with them on fresh deals.
 
     Each seat trains on one core for `minutes` (5 by default) or `steps`, from scratch or from the network
-    `init`, with any other `settings` of a training config. `out` is a folder for what comes of it,
-    from which `resume` goes on after a stop. `move_seconds` and `on_fault` are as for `evaluate`.
+    `init`, with any other `settings` of a training config. With `init`, `learning_rate` defaults to 0.003 and
+    `entropy` to 0.02, since the rates for a new network would first undo a trained one.
+
+    `out` gets `exploit.json`, and `seat0.pt` and `seat1.pt`, which are agents like any checkpoint. They are
+    saved after each leg of at most 200,000 steps. After a stop, `resume` goes on from `unfinished.zip`
+    (format 1), which is removed at the end. Only the budget and the games may then change.
+
+    `move_seconds` and `on_fault` are as for `evaluate`.
     """
     rules, deals = st_env.rules(rules), deals_for(games)
     seed = whole_number(seed, "a seed", 0, (1 << 62) - 1)

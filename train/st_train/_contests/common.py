@@ -24,8 +24,16 @@ RESULTS_FORMAT = 1
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Signed:
-    """What every result says of its making: the `version` of this program, the SHA-256 of each agent's
-    files in `hashes`, and the `faults` for which an agent forfeited games."""
+    """What every result says of its making.
+
+    - `version` is that of this program, which fixes the built-in bots.
+    - `hashes` has, for each agent, the SHA-256 of its weights, its source file or the files that its command
+      names; of an object, that of its pickle. Modules that a bot imports are not covered.
+    - `faults` counts the games that each agent forfeited.
+
+    A command's `--json` has a result's fields, `format` (1) and `finished`. That is false after Ctrl-C,
+    SIGTERM, a bot's fault or the loss of the workers, which all leave the results so far.
+    """
 
     version: str | None = dataclasses.field(default=None, compare=False)
     hashes: dict[str, dict[str, str]] = dataclasses.field(default_factory=dict, compare=False)

@@ -28,9 +28,12 @@ _SEATINGS = ((0, 1), (1, 0))
 class Evaluation(Signed):
     """How `agents[0]` did against `agents[1]`. A draw is half, and intervals are 95%.
 
-    With `rounds`, each of the `games` is a whole match, and a seat is the one in its first game.
-    `pairs` counts the deals on which the first agent scored 0, 0.5, 1, 1.5 and 2.
-    `verdict` is that of `sprt`: "low", "high", or None if the games ran out first.
+    `score_by_seat` is its score as player 0 and as player 1, and `player0_score` that of whoever was player
+    0. With `rounds`, each of the `games` is a whole match, and a seat is the one in its first game. `pairs`
+    counts the deals on which the first agent scored 0, 0.5, 1, 1.5 and 2.
+
+    `verdict` is that of `sprt`: "high" if the score is above its `low`, "low" if it is below its `high`, or
+    None if the games ran out first.
     """
 
     agents: tuple[str, str]
@@ -107,9 +110,17 @@ def evaluate(
 ) -> Evaluation:
     """Play `a` against `b`, each deal twice with the seats swapped. Agents are as for `st_agents.load`.
 
-    `games` is 2,000 by default; with `sprt` it is the most to play, by default 100,000. With `match`
-    it counts whole matches of `rounds` games. If a user's bot fails, or takes more than `move_seconds`,
-    `Unfinished` holds the results so far; with `on_fault="forfeit"` it loses that game and plays on.
+    `games` is 2,000 by default, and an odd number is rounded up; with `sprt` it is the most to play, by
+    default 100,000. With `match` it counts whole matches of `rounds` games, and the two matches of a pair
+    have the same deals. Memory does not grow with the games.
+
+    `save_games` is a folder for up to 100,000 records, and is refused if it already holds some.
+    `deal00007-seat1-loss.json` is the seventh deal, which `a` lost as player 1.
+
+    If a user's bot fails, or takes more than `move_seconds`, `Unfinished` holds the results so far; with
+    `on_fault="forfeit"` it loses that game and plays on.
+
+    `workers` is by default every core, if the work is worth it. `scheduler` is the address of a Dask cluster.
     """
     rules = st_env.rules(rules)
     if rounds is not None and not match:

@@ -172,9 +172,10 @@ def tournament(
 ) -> Tournament:
     """Play `games` between every two agents, or `search_games` where one of them searches.
 
-    `agents` are as for `st_agents.load`, in a list or under names of your choice. `out` is a folder for
-    the results and their plot. If a user's bot fails, only that pairing stops, and at the end
-    `Unfinished` holds the results. `move_seconds` and `on_fault` are as for `evaluate`.
+    `agents` are 2 to 64, as for `st_agents.load`, in a list or under names of your choice. `out` is a folder
+    for `tournament.json` and, with the `train` extra, `tournament.png`; earlier results are never replaced.
+    If a user's bot fails, only that pairing stops, and at the end `Unfinished` holds the results.
+    `move_seconds` and `on_fault` are as for `evaluate`.
     """
     rules, seed, usual = st_env.rules(rules), whole_number(seed, "a seed", 0), deals_for(games)
     fewer = usual if search_games is None else deals_for(search_games, "search games")

@@ -1,4 +1,13 @@
-"""The workers of a Dask scheduler."""
+"""The workers of a Dask scheduler.
+
+By design, and not measured, these would limit a hundred machines:
+
+- Too few jobs. One is 1,024 games between compiled agents, up to 64 with a bot that takes one view at a time,
+  and 8 with search. A training job uses one core, so an exploit trains on two workers at most.
+- Every job passes through one scheduler and one command, which also writes every record.
+- Results are counted in order, with four jobs under way for each worker, so a slow one holds up the rest.
+- Every worker imports numba, and fetches all the checkpoints once.
+"""
 
 import contextlib
 import time

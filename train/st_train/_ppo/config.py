@@ -43,53 +43,109 @@ class ConfigError(SchottenError):
 
 
 class TrainConfig(Model):
-    """Every setting of a run. docs/training.md explains them."""
+    """Every setting of a run: the keys of a config file, and the keywords of `st_train.train`.
+
+    The defaults here are those of the network `odds`. A run's `config.json` records what it got.
+
+    - `cards` has `learning_rate` 0.008, `games` 128, `minibatch` 512 and `keep` 0.5. Its `prune` must be 0,
+      since its moves see each other.
+    - `hybrid` has those, and `value_lambda` and `lane_lambda` 0.7, `value_weight` 4 and `lane_weight` 12.
+    - `mlp` and your own networks have `learning_rate` 0.006, `entropy` 0.025, `games` 128, `minibatch` 768,
+      `keep` 0.5, `advantage_lambda` 0.6, `lane_lambda` 0.7, `lane_weight` 12, `prune` 0 and `pool_share` 0.
+    """
 
     format: Annotated[Int, Field(ge=CONFIG_FORMAT, le=CONFIG_FORMAT)] = CONFIG_FORMAT
+    """The version of this format, 1."""
     rules: RulesField = Field(default_factory=st_env.rules)
+    """A preset, by default `st1`, or a table with `preset` and options."""
     also: Annotated[tuple[RulesField, ...], Field(max_length=64)] = ()
+    """More variants of the same game. Updates take turns among `rules` and these."""
     seed: Annotated[Int, Field(ge=0, lt=1 << 63)] = 0
+    """Fixes the first weights and every deal."""
 
-    # The budget, counted over the whole run with its resumes. Whichever is reached first ends it.
+    # Whichever budget is reached first ends the run.
     minutes: Positive | None = None
+    """The budget of the whole run, resumes included and start-up not. Without any budget it is 5."""
     steps: Annotated[Int, Field(ge=1, lt=1 << 63)] | None = None
+    """The budget in decisions of the learner. Only this one is reproducible, and only on a CPU."""
 
     workers: Annotated[Int, Field(ge=1, le=4096)] | None = None
+    """Processes that train together. The default is one a core, up to 8, or one with CUDA or on Windows."""
     device: Annotated[Literal["auto", "cpu", "cuda"], Word] = "auto"
+    """`cpu`, `cuda`, or `auto` for CUDA where present."""
     network: Spelling | None = None
+    """`odds`, the default, `cards`, `hybrid`, `mlp`, or a class of your own, as in `my_net.py:Net`."""
     init: Spelling | None = None
+    """A shipped network, a run or a checkpoint of any variant of the game, to start from.
+
+    It brings its own kind and widths, except that `hybrid` can start from `cards`. A network on the
+    observation needs a variant with as many cards, lanes and actions. With a setting that only `odds` has,
+    `ppo` here means `ppo-v1`.
+    """
     opponent: Spelling | None = None
+    """An agent to train against, in place of self-play. From Python it may be an object."""
     move_seconds: Positive | None = None
+    """The limit for a move of an opponent of your own."""
     on_fault: Annotated[Literal["stop", "forfeit"], Word] = "stop"
+    """`stop`, or `forfeit`. The share of forfeits is logged as `opponent/fault_rate`."""
     seat: Annotated[Int, Field(ge=0, le=1)] | None = None
+    """The only seat to take against `opponent`."""
 
     lane_width: Width = 96
+    """Of the lanes' layers in the network `odds`."""
     trunk_width: Width = 192
+    """Of its trunk."""
     move_width: Width = 64
+    """Of its moves' layers."""
 
     games: Annotated[Int, Field(ge=1, le=16384)] = 256
+    """Whole games in an update, for each worker."""
     minibatch: Annotated[Int, Field(ge=1, le=1 << 20)] = 1024
+    """Samples in a gradient step, for each worker."""
     keep: Annotated[Float, Field(gt=0, le=1)] = 0.7
+    """The share of samples that is trained on."""
     prune: Share = 0.005
+    """Moves that were less likely than this, and not played, are left out of the gradient steps."""
     muon: Bool = True
+    """Muon for the weights of linear layers. False is Adam alone, which wants a quarter of the rate."""
     learning_rate: Annotated[Float, Field(gt=0, le=1)] = 0.012
+    """At the start."""
     entropy: Annotated[Float, Field(ge=0, le=10)] = 0.04
+    """The bonus for entropy, at the start."""
     anneal_steps: Positive = 2e6
+    """With age = 1 + steps / this, the rate falls as age^-0.5 and the entropy bonus as age^-0.3."""
     cool_until: Positive | None = None
+    """A number of steps. Over its last two fifths the rate also falls in a straight line, to a fiftieth.
+
+    For a run that will not be extended, set it to `steps`.
+    """
     advantage_lambda: Share = 0.55
+    """The decay of the returns that train the policy."""
     value_lambda: Share = 0.8
+    """The same for the value."""
     lane_lambda: Share = 1.0
+    """The same for the lanes' forecasts."""
     value_weight: Annotated[Float, Field(ge=0, le=100)] = 2.0
+    """The weight of the value loss."""
     lane_weight: Annotated[Float, Field(ge=0, le=100)] = 2.0
+    """The weight of the lanes' loss."""
     clip: Positive = 0.2
+    """PPO's clip range."""
     average: Share = 0.15
+    """The saved network is a moving average over about this share of the run."""
     pool_share: Share = 0.05
+    """The share of updates that is played against a frozen past self."""
     pool_size: Annotated[Int, Field(ge=1, le=64)] = 8
+    """How many past selves are kept."""
 
     save_seconds: Annotated[Float, Field(ge=0)] = 30
+    """How often to save."""
     monitor_seconds: Annotated[Float, Field(ge=0)] = 30
+    """How often to play the bots."""
     monitor_steps: Annotated[Int, Field(ge=1, lt=1 << 63)] | None = None
+    """Play the bots before training and at each multiple of these steps, in place of `monitor_seconds`."""
     monitor_games: Annotated[Int, Field(ge=0, le=100_000)] = 200
+    """How many games to play against each bot; 0 switches that off."""
 
     @model_validator(mode="after")
     def _settings_agree(self) -> "TrainConfig":

@@ -1,4 +1,4 @@
-"""A run's folder, as docs/training.md lists it."""
+"""A run's folder, as `st_train.train` lists it."""
 
 import contextlib
 import json

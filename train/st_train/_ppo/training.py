@@ -26,6 +26,25 @@ def train(
 
     `config` is a TOML file or a dict, and `settings` override it, as `rules="st2"` or `minutes=5` do.
     `network` may be a class, and `opponent` a bot. `callback` gets each row of metrics.csv as a dict.
+
+    The folder gets:
+
+    - `config.json`, with every setting.
+    - `provenance.json`, with the `version`, and the `hashes` of the opponent, the first network and your
+      class. Under `resumed` are the steps at which they changed. A resume reads relative paths from its
+      `directory`, if that still exists.
+    - `checkpoint.pt`, with the network and all that a resume needs, and `snapshots/`, with the network at
+      each doubling of the steps.
+    - `metrics.csv` and `tensorboard/`, with losses, entropy, KL, clip fraction, explained variance, speed,
+      the self-play score of player 0, and scores against `random`, `greedy` and `odds` by seat.
+
+    `metrics.csv` has a row about every two seconds, with `format` (1), `steps`, `seconds` and the figures.
+    Scores such as `score/odds` are filled in when the bots are played, with their 95% interval in
+    `score/odds_low` and `score/odds_high`, and `score/games`. A resume drops the rows past its checkpoint.
+
+    A folder that is not empty is refused without `resume`, and so is one that another run is writing to. A
+    resume may change the budget, `workers`, `device` and the `save_` and `monitor_` settings. If the folder
+    holds no run yet, `resume` with a budget starts one, so a job script can always pass it.
     """
     if isinstance(config, Mapping):
         given = {word(key): each for key, each in config.items() if word(key) in ("network", "opponent")}

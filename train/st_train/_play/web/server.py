@@ -1,4 +1,11 @@
-"""The table in a browser: its files, and the requests that the page makes. Needs the `web` extra."""
+"""The table in a browser: its files, and the requests that the page makes. Needs the `web` extra.
+
+- A request chooses from the lists made at the start, or from the saved files, and never names a path, module
+  or seed.
+- The other hand and the record are sent only once the game is over, and a match's seed only once the match
+  is.
+- A move quotes the state that it was made in, so a double click or an old tab plays nothing.
+"""
 
 import asyncio
 import contextlib
