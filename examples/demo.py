@@ -16,7 +16,7 @@ def main(minutes: float, games: int, device: str, out: Path) -> None:
     table = Table(title=f"Scores after {minutes:g} min of self-play ({games:,} games each, seats swapped)")
     for heading in ("game", "against", "score", "95% interval", "as player 0", "as player 1"):
         table.add_column(heading, justify="right")
-    print("The first start compiles the kernels, which takes about a minute.")
+    print("The first start compiles the kernels, which takes a minute or two.")
     for preset in ("st1", "st2"):
         run = st_train.train(
             out=folder / preset,
