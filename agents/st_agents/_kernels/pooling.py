@@ -1,9 +1,14 @@
 """Layers of networks that gather or scatter rows, each in one pass, with their gradients.
 
-All arrays are float32 [rows, width], and an index is int64 with an entry for each row of `x`.
+Arrays are [rows, width], and an index is int64 with an entry for each row of `x`. Sums over rows are float32.
+The other arrays of a layer that learns may be uint16, which stands for the bits of bfloat16.
 """
 
 import math
+from typing import Any
+
+import numpy as np
+from numba.extending import register_jitable
 
 from st_env._core.jit import kernel
 from st_env._core.layout import Array
@@ -13,6 +18,21 @@ from .arrays import float32
 FLOOR = 1e-4  # Under the root, so that an empty group has a gradient.
 
 
+@register_jitable(fastmath=True)
+def _read(entry: Any) -> Any:
+    if isinstance(entry, np.uint16):
+        return np.uint32(np.uint32(entry) << 16).view(np.float32)
+    return entry
+
+
+@register_jitable(fastmath=True)
+def _rounded(number: Any, like: Any) -> Any:
+    """What to store in place of the entry `like`."""
+    if isinstance(like, np.uint16):
+        return np.uint16(np.uint32(float32(number).view(np.uint32) + np.uint32(0x8000)) >> 16)
+    return number
+
+
 @kernel
 def pool_rows(x: Array, index: Array, out: Array) -> None:
     """out: overwritten with the root of the sum of the squares of the rows of x that belong to each."""
@@ -20,7 +40,7 @@ def pool_rows(x: Array, index: Array, out: Array) -> None:
     for n in range(len(x)):
         source, target = x[n], out[index[n]]
         for j in range(len(source)):
-            target[j] += source[j] * source[j]
+            target[j] += _read(source[j]) * _read(source[j])
     flat = out.reshape(-1)
     for j in range(len(flat)):
         flat[j] = math.sqrt(flat[j])
@@ -32,7 +52,7 @@ def pool_gradient(x: Array, index: Array, ratio: Array, out: Array) -> None:
     for n in range(len(x)):
         source, scale, target = x[n], ratio[index[n]], out[n]
         for j in range(len(source)):
-            target[j] += source[j] * scale[j]
+            target[j] = _rounded(_read(target[j]) + _read(source[j]) * scale[j], target[j])
 
 
 @kernel
@@ -41,7 +61,7 @@ def add_rows(x: Array, rows: Array, index: Array) -> None:
     for n in range(len(x)):
         source, target = rows[index[n]], x[n]
         for j in range(len(target)):
-            target[j] = max(target[j] + source[j], float32(0))
+            target[j] = _rounded(max(_read(target[j]) + _read(source[j]), float32(0)), target[j])
 
 
 @kernel
@@ -50,9 +70,9 @@ def add_rows_gradient(result: Array, gradient: Array, index: Array, of_x: Array,
     for n in range(len(result)):
         passed, given, own, shared = result[n], gradient[n], of_x[n], of_rows[index[n]]
         for j in range(len(passed)):
-            own[j] = given[j] if passed[j] > 0 else float32(0)
+            own[j] = given[j] if _read(passed[j]) > 0 else _rounded(float32(0), given[j])
         for j in range(len(passed)):
-            shared[j] += own[j]
+            shared[j] += _read(own[j])
 
 
 @kernel

@@ -167,6 +167,20 @@ def test_our_kernels_give_the_gradients_of_torch(monkeypatch):
     torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-3)
 
 
+def test_our_kernels_work_in_bfloat16_as_they_do_in_float32_up_to_rounding():
+    generator, index = torch.Generator().manual_seed(0), np.arange(40) % 7
+    given = [torch.randn(count, 16, generator=generator).bfloat16() for count in (40, 7)]
+    ops, results = TorchOps(NETWORK), []
+    for dtype in (torch.bfloat16, torch.float32):
+        x, added = (each.to(dtype, copy=True).requires_grad_() for each in given)
+        summed = ops.add_rows(x.clone(), added, index)
+        pooled = ops.pool(summed, (index, 8), (index // 2, 4))
+        gradients = torch.autograd.grad(sum(each.sum() for each in pooled), (x, added))
+        assert {each.dtype for each in (summed, *pooled, *gradients)} == {dtype}
+        results.append([each.float() for each in (summed, *pooled, *gradients)])
+    torch.testing.assert_close(*results, rtol=0.02, atol=1e-4)
+
+
 @pytest.mark.parametrize("preset", ["st1", "st2"])
 def test_it_learns_from_nothing_to_beat_random_in_both_seats(preset, tmp_path):
     settings = {"network": "cards", "games": 16, "minibatch": 128, "workers": 1, "monitor_games": 0}

@@ -109,7 +109,7 @@ def _forward(ops: Ops, shape: CardsShape, batch: Encoded) -> Opinion:
     logits = ops.linear("logit", ops.exact(z))[: len(batch.actions), 0]
     values = ops.tanh(ops.linear("value", ops.exact(trunk[:real]))[:, 0] / 8)
     taken = ops.tanh(ops.linear("lane_value", ops.exact(x[:real]))[..., 0])
-    after = ops.tanh(ops.linear("move_value", ops.exact(y))[: len(logits), 0]) if ops.learning else None
+    after = ops.tanh(ops.exact(ops.linear("move_value", y))[: len(logits), 0]) if ops.learning else None
     return Opinion(logits, values, taken, after)
 
 

@@ -17,7 +17,8 @@ from .network import Network, fast_dtype, seeded
 
 
 def _array(x: Tensor) -> np.ndarray:
-    return x.detach().contiguous().numpy()
+    x = x.detach().contiguous()
+    return (x.view(torch.uint16) if x.dtype == torch.bfloat16 else x).numpy()
 
 
 class _AddRows(torch.autograd.Function):
@@ -31,9 +32,9 @@ class _AddRows(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:  # type: ignore[override]
-        of_x, of_rows = torch.empty(gradient.shape), torch.zeros(ctx.shape)
+        of_x, of_rows = gradient.new_empty(gradient.shape), torch.zeros(ctx.shape)
         add_rows_gradient(
-            _array(*ctx.saved_tensors), _array(gradient), ctx.index, of_x.numpy(), of_rows.numpy()
+            _array(*ctx.saved_tensors), _array(gradient), ctx.index, _array(of_x), of_rows.numpy()
         )
         return of_x, of_rows, None
 
@@ -51,16 +52,16 @@ class _Pool(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> Any:
         x, *pooled = ctx.saved_tensors
-        of_x = torch.zeros(x.shape)
+        of_x = x.new_zeros(x.shape)
         for (index, _), each, gradient in zip(ctx.groupings, pooled, gradients, strict=True):
-            pool_gradient(_array(x), index, _array(gradient / each), of_x.numpy())
+            pool_gradient(_array(x), index, _array(gradient / each), _array(of_x))
         return of_x, None
 
 
 class TorchOps:
     """Layers work in the precision of their input; the weights themselves stay float32.
 
-    Our own kernels gather and scatter in float32 on a CPU, where torch needs several passes for each.
+    Our own kernels gather and scatter on a CPU, where torch needs several passes for each.
     """
 
     def __init__(self, network: nn.Module, compiled: bool = True) -> None:
@@ -70,7 +71,7 @@ class TorchOps:
             torch.is_grad_enabled(),
         )
         self._dtype = fast_dtype(self._device)
-        self._compiled = compiled and self._device.type == "cpu" and self._dtype == torch.float32
+        self._compiled = compiled and self._device.type == "cpu"
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self._device)
@@ -112,7 +113,7 @@ class TorchOps:
 
     def pool(self, x: Tensor, *groupings: tuple[np.ndarray, int]) -> tuple[Tensor, ...]:
         if self._compiled:
-            return _Pool.apply(x, groupings)
+            return tuple(each.to(x.dtype) for each in _Pool.apply(x, groupings))
         squares = x.float().square()
         sums = (
             squares.new_full((n, x.shape[1]), FLOOR).index_add(0, self._tensor(index), squares)
