@@ -6,6 +6,7 @@ import torch
 
 import st_agents
 import st_env
+from st_agents.networks._layers.arrays import ArrayNetwork
 from st_agents.networks._layers.odds import OddsShape
 from st_agents.networks._policy import NetworkEvaluator, Policy
 from st_agents.networks._shipped import SHIPPED, network_file, shipped_preset
@@ -30,9 +31,13 @@ def path(tmp_path, network):
 
 def test_a_reloaded_network_gives_the_same_probabilities(path, network):
     view = st_env.Game(RULES, seed=0).view(0)
-    assert st_agents.load(path, RULES).analyse(view) == Policy(
-        "", RULES, 0, NetworkEvaluator(network)
-    ).analyse(view)
+    reloaded = st_agents.load(path, RULES).analyse(view)
+    arrays = ArrayNetwork("odds", network.shape, network.state_dict())
+    assert reloaded == Policy("", RULES, 0, NetworkEvaluator(arrays)).analyse(view)
+    # A loaded network plays in float32, while torch works in bfloat16 where the processor has that.
+    trained = Policy("", RULES, 0, NetworkEvaluator(network)).analyse(view)
+    assert reloaded.moves == pytest.approx(trained.moves, rel=2**-8)
+    assert reloaded.win == pytest.approx(trained.win, rel=2**-8)
 
 
 def test_other_rules_are_refused(path):

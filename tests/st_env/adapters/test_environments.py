@@ -347,7 +347,7 @@ def test_the_package_alone_imports_no_pettingzoo_or_pillow():
 
 def documented(heading):
     """The rows of the first table under a heading."""
-    table = re.search(rf"# {heading}\n.*?\n\|---.*?\n(.*?)\n\n", DOCS.read_text(), re.DOTALL)[1]
+    table = re.search(rf"# {heading}\n.*?\n\|---.*?\n(.*?)\n(?!\|)", DOCS.read_text(), re.DOTALL)[1]
     return [[cell.strip() for cell in row.strip("|").split("|")] for row in table.splitlines()]
 
 
