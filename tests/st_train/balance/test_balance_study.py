@@ -125,4 +125,7 @@ def test_overrides_reach_the_base_and_the_variants():
 @pytest.mark.parametrize("path", sorted((ROOT / "configs" / "studies").glob("*.toml")), ids=lambda p: p.name)
 def test_the_shipped_studies_make_a_plan(path):
     plan = plan_for(path)
-    assert plan.networks and all(plan.results[arm.name][-1] in plan.controls for arm in plan.arms[1:])
+    if path.stem == "fairest":
+        assert len(plan.combinations) == 1000 and not plan.refused and not plan.networks
+    else:
+        assert plan.networks and all(plan.results[arm.name][-1] in plan.controls for arm in plan.arms[1:])
