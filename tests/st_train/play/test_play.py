@@ -151,6 +151,17 @@ def test_a_resumed_game_keeps_its_opponent_unless_that_would_load_code(run):
     assert "add --against bot.py:Bot" in run("play --resume mine.json", code=2)
 
 
+@pytest.mark.parametrize(
+    "text", ["", '{"opponent": "greedy"', '{"opponent": "greedy", "seat": 2, "deal": ""}']
+)
+def test_a_damaged_seating_is_named_and_never_swaps_the_opponent(run, text):
+    run(f"{PLAY} --save mine.json")
+    Path(".mine.json.seating").write_text(text)
+    refusal = flat(run("play --resume mine.json", code=2))
+    assert refusal.count(".mine.json.seating") == 1 and "give --against and --seat" in refusal
+    assert "against odds" in run("play --resume mine.json --against odds --seat 0")
+
+
 @pytest.mark.parametrize("name", ["a.json", "games/a.json"])
 def test_the_same_web_command_goes_on_from_the_latest_move(run, monkeypatch, name):
     def one_move(lobby, *_):

@@ -6,6 +6,7 @@ A record says nothing of who played. So a small hidden file beside it does, and 
 import contextlib
 import itertools
 import json
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -39,11 +40,18 @@ class Seating(Model):
     origin: str | None = None  # The digest of the record, kept elsewhere, that this one goes on from.
 
     @classmethod
-    def beside(cls, path: Path, contest: Contest | None = None) -> Self | None:
+    def read(cls, path: Path, contest: Contest | None = None) -> Self | None:
         """None for a record that came without one, or has since been replaced by another game."""
+        if not os.path.exists(note := _note(path)):
+            return None
+        found = checked(cls, read_json(note), FileError, str(note))
+        return found if contest is None or found.deal == deal_of(contest) else None
+
+    @classmethod
+    def beside(cls, path: Path, contest: Contest | None = None) -> Self | None:
+        """As `read`, but None also for a damaged file: for callers that then ask, or write it anew."""
         with contextlib.suppress(SchottenError):
-            found = checked(cls, read_json(_note(path)), FileError, "")
-            return found if contest is None or found.deal == deal_of(contest) else None
+            return cls.read(path, contest)
         return None
 
 

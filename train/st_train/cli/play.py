@@ -99,7 +99,10 @@ def play(
             )
         if contest.outcome:
             raise SchottenError(f"{resume} is already finished: see it with schotten replay")
-        seating = Seating.beside(resume, contest)
+        try:
+            seating = (Seating.beside if against else Seating.read)(resume, contest)
+        except SchottenError as error:
+            raise SchottenError(f"{error}. To go on without it, give --against and --seat") from None
         if person is None:
             person = seating.seat if seating else contest.player
         against = against or [_earlier_opponent(resume, seating)]
