@@ -172,6 +172,7 @@ def test_a_bot_that_fails_in_game_2_costs_game_1_nothing(page, seat_at, lobby):
     page.click("#choices >> text=Review")
     page.keyboard.press("End")
     page.click("text=Back to the game")
+    page.wait_for_selector('[data-mode="over"]')
     with open(lobby.table(page.url.partition("table=")[2]).state()["file"]) as file:
         assert json.load(file)["games"][0]["moves"][-1] == last
     page.click("text=Next game")
