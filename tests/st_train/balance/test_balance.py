@@ -186,7 +186,7 @@ class Page(html.parser.HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
-        self.links += [value for name, value in attributes if name in ("src", "href")]
+        self.links += [value for name, value in attributes if name in ("src", "srcset", "href")]
 
     def handle_data(self, data):
         self.texts.append(data)
@@ -201,6 +201,16 @@ def test_names_stay_text_and_the_page_needs_no_other_file(tmp_path):
     plots = [ET.fromstring(base64.b64decode(link.partition(",")[2])) for link in page.links]
     assert {*NAMES} <= {text for plot in plots for text in plot.itertext()}
     assert {row["variant"] for row in rows_in(tmp_path)} == {"base", "'=1+1", *NAMES[1:3], "'@SUM(A1)"}
+
+
+def test_each_plot_has_a_version_that_a_phone_shows_whole(tmp_path):
+    st_train.balance(BOTS | {"variants": [{"rules": {"cauldrons": 1}}]}, out=tmp_path)
+    links = Page((tmp_path / "report.html").read_text("utf-8")).links
+    plots = [ET.fromstring(base64.b64decode(link.partition(",")[2])) for link in links]
+    assert len(plots) == 2 * len(list((tmp_path / "plots").iterdir()))
+    for narrow in plots[::2]:
+        # A 390 px screen leaves 358 for the plot, whose letters are 10 units high.
+        assert 10 * 358 / float(narrow.get("viewBox").split()[2]) >= 11
 
 
 def test_a_changed_study_is_refused_and_an_update_loses_nothing(tmp_path, played):

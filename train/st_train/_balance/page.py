@@ -31,7 +31,7 @@ def _mechanisms(results: Sequence[Data], seats: Sequence[str]) -> tuple[list[str
     return sorted(headings, key=lambda key: (key != "Turns", ":" not in key)), rows
 
 
-def page(report: Data, plots: dict[str, str]) -> str:
+def page(report: Data, plots: dict[str, str], narrow_plots: dict[str, str]) -> str:
     jinja = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -44,6 +44,7 @@ def page(report: Data, plots: dict[str, str]) -> str:
         capital=words.capital,
         best=words.best_result,
         options=spell_options,
+        embedded=lambda svg: "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode(),
         count_of="{:,}".format,
         score=lambda result: words.estimate(result["player0_score"], result["interval"]),
         share=lambda entry: words.estimate(entry["share"], entry["interval"]),
@@ -56,5 +57,6 @@ def page(report: Data, plots: dict[str, str]) -> str:
         mechanisms=_mechanisms,
         base_rules=st_env.rules(report["rules"]),
         study_json=json.dumps(report["study"], indent=1, ensure_ascii=False),
-        plots={name: base64.b64encode(svg.encode()).decode() for name, svg in plots.items()},
+        plots=plots,
+        narrow_plots=narrow_plots,
     )

@@ -20,7 +20,6 @@ from .words import Data
 BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#666666"
 _COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "os^Dv<>PX"
-_WIDTH = 9
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # Names stay text, in any script.
     "svg.hashsalt": "balance",  # The same study gives the same bytes.
@@ -36,8 +35,15 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def _figure(height: float) -> Figure:
-    return Figure(figsize=(_WIDTH, height), layout="constrained")
+def _figure(height: float, narrow: bool) -> Figure:
+    return Figure(figsize=(4.4 if narrow else 9, height), layout="constrained")
+
+
+def _two_panels(height: float, narrow: bool, sharey: bool = False) -> tuple[Figure, Axes, Axes]:
+    """Side by side, or one above the other if narrow."""
+    figure = _figure(height * (1.7 if narrow else 1), narrow)
+    first, second = figure.subplots(*((2, 1) if narrow else (1, 2)), sharey=sharey)
+    return figure, first, second
 
 
 def _short(name: str, width: int = 30) -> str:
@@ -61,10 +67,10 @@ def _name_line(axes: Axes, name: str, place: tuple[float, float], units: Any, si
     axes.annotate(name, place, (0, 2), xycoords=units, textcoords="offset points", ha=side, color=GREY)
 
 
-def _rows(axes: Axes, names: Sequence[str], label: str, even: float | None) -> None:
-    axes.set_yticks(range(len(names)), [_short(name) for name in names])
+def _rows(axes: Axes, names: Sequence[str], label: str, even: float | None, narrow: bool) -> None:
+    axes.set_yticks(range(len(names)), [_short(name, 20 if narrow else 30) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
-    axes.set_xlabel(label)
+    axes.set_xlabel(label.replace(", ", ",\n") if narrow else label)
     axes.grid()
     if even is not None:
         axes.axvline(even, color=GREY, linestyle="--", linewidth=1, zorder=1)
@@ -75,9 +81,9 @@ def _score_label(report: Data) -> str:
     return f"{words.capital(report['seats'][0])}'s score (%), with 95% interval"
 
 
-def skill(report: Data) -> Figure:
+def skill(report: Data, narrow: bool) -> Figure:
     results = report["base"]["results"]
-    figure = _figure(1.1 + 0.5 * len(results))
+    figure = _figure(1.1 + 0.5 * len(results), narrow)
     axes = figure.subplots()
     for row, result in enumerate(results):
         score = result["player0_score"]
@@ -85,15 +91,15 @@ def skill(report: Data) -> Figure:
         axes.annotate(
             words.percent(score), (100 * score, row), (0, 6), textcoords="offset points", ha="center"
         )
-    _rows(axes, [result["players"] for result in results], _score_label(report), 50)
+    _rows(axes, [result["players"] for result in results], _score_label(report), 50, narrow)
     axes.set(xlim=(0, 100), ylabel="Both players")
     return figure
 
 
-def along_training(report: Data) -> Figure | None:
+def along_training(report: Data, narrow: bool) -> Figure | None:
     if not report["along_training"]:
         return None
-    figure = _figure(4)
+    figure = _figure(4 + narrow * 0.3 * len(report["along_training"]), narrow)
     axes = figure.subplots()
     lines: list[Any] = []
     styles = zip(itertools.cycle(_COLOURS), itertools.cycle(_MARKERS))
@@ -110,16 +116,17 @@ def along_training(report: Data) -> Figure | None:
     low, high = axes.get_xlim()
     axes.xaxis.set_minor_formatter(EngFormatter(sep="") if high < 10 * low else NullFormatter())
     axes.grid()
-    figure.legend(lines, [_short(run["run"]) for run in report["along_training"]], loc="outside right upper")
+    names = [_short(run["run"]) for run in report["along_training"]]
+    figure.legend(lines, names, loc="outside lower left" if narrow else "outside right upper")
     return figure
 
 
-def cross_play(report: Data) -> Figure | None:
+def cross_play(report: Data, narrow: bool) -> Figure | None:
     result = words.headline_result(report)
     if not (training := result["training"]):
         return None
     seeds = range(len(training["seeds"]))
-    figure = _figure(min(12, 1.7 + 0.16 * len(seeds) ** 2))
+    figure = _figure(min(12, 1.7 + 0.16 * len(seeds) ** 2) + 0.7 * narrow, narrow)
     axes = figure.subplots()
     axes.axvspan(
         *(100 * end for end in result["interval"]), color="#eeeeee", label="95% interval of the mean"
@@ -136,20 +143,19 @@ def cross_play(report: Data) -> Figure | None:
             label=label,
             **style,
         )
-    _rows(axes, [f"seed {i + 1}" for i in seeds], _score_label(report), 50)
+    _rows(axes, [f"seed {i + 1}" for i in seeds], _score_label(report), 50, narrow)
     axes.set_ylabel(f"{words.capital(report['seats'][0])}'s network")
-    figure.legend(loc="outside upper center", ncols=3)
+    figure.legend(loc="outside upper center", ncols=1 if narrow else 3)
     return figure
 
 
-def variants(report: Data) -> Figure | None:
+def variants(report: Data, narrow: bool) -> Figure | None:
     if not report["variants"]:
         return None
     arms = [report["base"], *report["variants"]]
     results = [words.best_result(arm) for arm in report["variants"]]
     control = next((each for each in arms[0]["results"] if each["players"] == results[0]["players"]), None)
-    figure = _figure(1.6 + 0.38 * len(arms))
-    left, right = figure.subplots(1, 2, sharey=True)
+    figure, left, right = _two_panels(1.6 + 0.38 * len(arms) + 0.4 * narrow, narrow, sharey=True)
     marks = {
         "favours player 0": (f"helps the {report['seats'][0]}", ">", ORANGE, ORANGE),
         "favours player 1": (f"helps the {report['seats'][1]}", "<", BLUE, BLUE),
@@ -171,34 +177,33 @@ def variants(report: Data) -> Figure | None:
                 mfc=face,
             )
     names = [arm["name"] for arm in arms]
-    _rows(left, names, _score_label(report), 50)
-    _rows(right, names, "Change from the base (points), with 95% interval", 0)
+    _rows(left, names, _score_label(report), 50, narrow)
+    _rows(right, names, "Change from the base (points), with 95% interval", 0, narrow)
     players = "; ".join(dict.fromkeys(result["players"] for result in results))
-    figure.supxlabel(_short(f"Players: {players}", 100), fontsize="medium", color=GREY)
+    figure.supxlabel(_short(f"Players: {players}", 50 if narrow else 100), fontsize="medium", color=GREY)
     handles, labels = right.get_legend_handles_labels()
     if shown := dict(sorted(zip(labels, handles, strict=True), key=lambda pair: pair[0])):
-        figure.legend(shown.values(), shown, loc="outside upper right", ncols=3)
+        figure.legend(shown.values(), shown, loc="outside upper right", ncols=1 if narrow else 3)
     return figure
 
 
-def endings(report: Data) -> Figure:
+def endings(report: Data, narrow: bool) -> Figure:
     entries = report["endings"]
-    figure = _figure(1 + 0.4 * len(entries))
+    figure = _figure(1 + 0.4 * len(entries), narrow)
     axes = figure.subplots()
     shares, intervals = ([entry[key] for entry in entries] for key in ("share", "interval"))
     colours = [{0: ORANGE, 1: BLUE}.get(entry["winner"], GREY) for entry in entries]
     widths, whiskers = [100 * share for share in shares], _whiskers(shares, intervals, 100)
     axes.barh(range(len(entries)), widths, 0.6, xerr=whiskers, color=colours, capsize=3)
     names = [words.ending(entry, report["seats"]) for entry in entries]
-    _rows(axes, names, "Share of games (%), with 95% interval", None)
+    _rows(axes, names, "Share of games (%), with 95% interval", None, narrow)
     return figure
 
 
-def lanes(report: Data) -> Figure:
+def lanes(report: Data, narrow: bool) -> Figure:
     found = words.headline_result(report)["mechanisms"]["lanes"]
     siege = "breached" in found[0]
-    figure = _figure(3.6)
-    left, right = figure.subplots(1, 2)
+    figure, left, right = _two_panels(3.6, narrow)
     bars = (
         {"damaged": [lane["claimed"] for lane in found], "breached": [lane["breached"] for lane in found]}
         if siege
@@ -232,11 +237,11 @@ def lanes(report: Data) -> Figure:
     for axes in (left, right):
         axes.set(xticks=numbers, xlim=(0.4, len(numbers) + 0.6), xlabel="Tile" if siege else "Stone")
         axes.grid(axis="y")
-    figure.legend(loc="outside upper left", ncols=2)
+    figure.legend(loc="outside upper left", ncols=1 if narrow else 2)
     return figure
 
 
-_PLOTS: tuple[Callable[[Data], Figure | None], ...] = (
+_PLOTS: tuple[Callable[[Data, bool], Figure | None], ...] = (
     skill,
     along_training,
     cross_play,
@@ -246,15 +251,15 @@ _PLOTS: tuple[Callable[[Data], Figure | None], ...] = (
 )
 
 
-def draw(report: Data) -> dict[str, str]:
-    """Each plot that the report has data for, by name."""
+def draw(report: Data, narrow: bool = False) -> dict[str, str]:
+    """Each plot that the report has data for, by name. Narrow ones are laid out for a phone."""
     drawn = {}
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE)
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The reader's browser supplies the letters.
         for plot in _PLOTS:
-            if (figure := plot(report)) is not None:
+            if (figure := plot(report, narrow)) is not None:
                 text = io.StringIO()
                 figure.savefig(text, format="svg", metadata={"Date": None, "Creator": None})
                 drawn[plot.__name__] = text.getvalue()

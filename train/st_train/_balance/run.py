@@ -121,7 +121,8 @@ def _write_report(plan: Plan, folder: Folder) -> dict[str, Any]:
             report = _sum_up(plan, folder, Sheet(file, study.seed, study.rules.game == "st2", lanes))
         plots = draw(report)
         texts = {f"plots/{name}.svg": svg for name, svg in plots.items()}
-        texts |= {"report.json": json.dumps(report, indent=1) + "\n", "report.html": page(report, plots)}
+        texts["report.json"] = json.dumps(report, indent=1) + "\n"
+        texts["report.html"] = page(report, plots, draw(report, narrow=True))
         for name, text in texts.items():
             folder.draft(name).write_bytes(encodable(text).encode())
         folder.publish(["games.csv", *texts])
