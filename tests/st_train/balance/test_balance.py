@@ -199,7 +199,10 @@ def test_names_stay_text_and_the_page_needs_no_other_file(tmp_path):
     assert "script" not in page.tags and {*NAMES, "</title><script>"} <= {*page.texts}
     assert all(link.startswith("data:image/svg+xml;base64,") for link in page.links)
     plots = [ET.fromstring(base64.b64decode(link.partition(",")[2])) for link in page.links]
-    assert {*NAMES} <= {text for plot in plots for text in plot.itertext()}
+    narrow, wide = plots[::2], plots[1::2]
+    assert {*NAMES} <= {text for plot in wide for text in plot.itertext()}
+    unwrapped = "".join(text.strip() for plot in narrow for text in plot.itertext())
+    assert all(name in unwrapped for name in NAMES)
     assert {row["variant"] for row in rows_in(tmp_path)} == {"base", "'=1+1", *NAMES[1:3], "'@SUM(A1)"}
 
 
