@@ -157,8 +157,9 @@ def test_a_resumed_game_keeps_its_opponent_unless_that_would_load_code(run):
 def test_a_damaged_seating_is_named_and_never_swaps_the_opponent(run, text):
     run(f"{PLAY} --save mine.json")
     Path(".mine.json.seating").write_text(text)
-    refusal = flat(run("play --resume mine.json", code=2))
-    assert refusal.count(".mine.json.seating") == 1 and "give --against and --seat" in refusal
+    for flags in ("", "--against odds", "--seat 0"):
+        refusal = flat(run(f"play --resume mine.json {flags}", code=2))
+        assert refusal.count(".mine.json.seating") == 1 and "give --against and --seat" in refusal
     assert "against odds" in run("play --resume mine.json --against odds --seat 0")
 
 

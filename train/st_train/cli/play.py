@@ -100,7 +100,7 @@ def play(
         if contest.outcome:
             raise SchottenError(f"{resume} is already finished: see it with schotten replay")
         try:
-            seating = (Seating.beside if against else Seating.read)(resume, contest)
+            seating = (Seating.beside if against and person is not None else Seating.read)(resume, contest)
         except SchottenError as error:
             raise SchottenError(f"{error}. To go on without it, give --against and --seat") from None
         if person is None:
