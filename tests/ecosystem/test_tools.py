@@ -83,3 +83,11 @@ def test_trials_of_ismcts_differ_only_by_their_constants(tool, capsys):
     tool("tune_ismcts").compare(rules, ["0.25,0.03,0.5", "0.25,0.03,0.5", "0,0,0"], "greedy", 40)
     first, again, other = (line.split(": ")[1] for line in capsys.readouterr().out.splitlines())
     assert first == again != other
+
+
+def test_the_speed_of_a_network_is_compared_with_torch_on_the_same_moves(tool, capsys, monkeypatch):
+    monkeypatch.setattr("threadpoolctl.threadpool_limits", lambda limit: None)
+    tool("network_speed").main(["--agent", "zero", "--games", "2", "--repeats", "1"])
+    out = capsys.readouterr().out
+    assert float(re.search(r"([\d.]+)% of moves agree", out)[1]) > 80
+    assert out.count("times as fast as torch") == 2

@@ -14,5 +14,6 @@ from .choice import (
 from .endings import UNSOLVED, solve_moves
 from .greedy import greedy_scores
 from .pooling import FLOOR, add_rows, add_rows_gradient, cut_off, normalise_rows, pool_gradient, pool_rows
+from .products import aligned, product
 from .trees import search_trees
 from .waiting import interruptibly

@@ -11,8 +11,6 @@ from .._agent import Agent, AgentError
 from .._kernels import Scores
 from ._encodings import ENCODINGS, WITH_HISTORIES
 
-_CHUNK = 256  # Views in one forward pass: its activations then stay in the processor's cache.
-
 
 class Evaluator(Protocol):
     @property
@@ -28,6 +26,7 @@ class NetworkEvaluator:
     """`network` names its `encoding`, and can `infer` logits and values from what that gives."""
 
     network: Any
+    chunk: int = 128  # Views in one forward pass: its activations then stay in the processor's cache.
 
     @property
     def recalls(self) -> bool:
@@ -35,8 +34,8 @@ class NetworkEvaluator:
 
     def __call__(self, views: Views) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         parts = []
-        for start in range(0, len(views), _CHUNK):
-            batch = ENCODINGS[self.network.encoding](views._take(slice(start, start + _CHUNK)))
+        for start in range(0, len(views), self.chunk):
+            batch = ENCODINGS[self.network.encoding](views._take(slice(start, start + self.chunk)))
             parts.append((batch.actions, *self.network.infer(batch)[:2]))
         actions, logits, values = (np.concatenate(column) for column in zip(*parts, strict=True))
         if not (np.isfinite(logits).all() and np.isfinite(values).all()):

@@ -11,6 +11,7 @@ import torch
 import st_env
 import st_train
 from compose import compose
+from st_agents._kernels import aligned, product
 from st_agents._kernels.cards import rows, sides
 from st_agents._kernels.hybrid import OF_MOVES
 from st_agents.networks._encodings import CARDS, ENCODINGS
@@ -154,6 +155,17 @@ def test_numpy_and_torch_agree_and_no_view_disturbs_another(kind, rules):
         np.testing.assert_allclose(found, expected, atol=1e-4 if exact else 0.1)
     alone = NetworkEvaluator(arrays)(views._take([len(views) - 1]))
     np.testing.assert_allclose(alone[1], whole[1][-len(alone[1]) :], atol=1e-4)
+
+
+@pytest.mark.parametrize("width", [1, 32, 40, 64, 96, 128, 160, 192])
+def test_the_product_that_skips_zeros_equals_numpys(width):
+    rng = np.random.default_rng(width)
+    for count, inputs in itertools.product((0, 1, 5), (8, 63, 64, 65, 120, 256)):
+        x = np.float32(rng.normal(size=(count, inputs)) * (rng.random((count, inputs)) < 0.6))
+        matrix, bias = aligned(rng.normal(size=(inputs, width))), np.float32(rng.normal(size=width))
+        assert matrix.ctypes.data % 64 == 0
+        x[2:3, 0] = np.nan  # It must reach its own row, and no other.
+        np.testing.assert_allclose(product(x, matrix, bias), x @ matrix + bias, atol=1e-4)
 
 
 def test_our_kernels_give_the_gradients_of_torch(monkeypatch):

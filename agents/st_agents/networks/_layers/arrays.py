@@ -6,7 +6,7 @@ import numpy as np
 
 from st_env._support import Model
 
-from ..._kernels import add_rows, cut_off, normalise_rows, pool_rows
+from ..._kernels import add_rows, aligned, cut_off, normalise_rows, pool_rows, product
 from .._encodings import Encoded
 from .cards import CARDS_DESIGN
 from .design import Opinion
@@ -28,7 +28,7 @@ class ArrayNetwork:
     def __init__(self, kind: str, shape: Model, weights: dict[str, np.ndarray]) -> None:
         self.kind, self.shape, self.encoding = kind, shape, DESIGNS[kind].encoding
         self._weights = {name: np.asarray(each).astype(np.float32) for name, each in weights.items()}
-        self._layers: dict[str, tuple[np.ndarray, np.ndarray | None]] = {}
+        self._layers: dict[str, tuple[np.ndarray, np.ndarray]] = {}
 
     def infer(self, batch: Encoded) -> Opinion:
         return DESIGNS[self.kind].forward(self, self.shape, batch)
@@ -47,14 +47,10 @@ class ArrayNetwork:
     def linear(self, name: str, x: np.ndarray, scale: float = 1) -> np.ndarray:
         if name not in self._layers:
             matrix, bias = self._weights[f"{name}.weight"], self._weights.get(f"{name}.bias")
-            self._layers[name] = (
-                np.ascontiguousarray(matrix.T * scale),
-                None if bias is None else bias * scale,
-            )
+            zeros = np.zeros(len(matrix), np.float32)
+            self._layers[name] = aligned(matrix.T * scale), zeros if bias is None else bias * scale
         matrix, bias = self._layers[name]
-        y = x.reshape(-1, len(matrix)) @ matrix
-        if bias is not None:
-            y += bias
+        y = product(x.reshape(-1, len(matrix)), matrix, bias)
         return y if x.ndim == 2 else y.reshape(*x.shape[:2], -1)
 
     def relu(self, x: np.ndarray) -> np.ndarray:

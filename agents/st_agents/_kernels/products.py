@@ -1,0 +1,124 @@
+"""A matrix product that skips the zeros of its input. In a trained network, three in five inputs are zero.
+
+All arrays are float32 and contiguous. The inner loop is written as vector instructions, since numba would
+not keep its sums in registers.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import int64, void
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from st_env._core.bits import bit
+from st_env._core.jit import COMPILED, kernel
+from st_env._core.layout import Array
+
+_STEP = 32  # The entries of a vector.
+_AT_ONCE = 3  # Vectors of sums: as many as the registers of AVX2 hold.
+_SET = 64  # The members of a set in an int64.
+_WORD, _INDEX = ir.IntType(64), ir.IntType(32)
+_VECTOR = ir.VectorType(ir.FloatType(), _STEP)
+
+
+def _at(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
+
+
+def _vector(builder: Any, pointer: Any, offset: Any) -> Any:
+    return builder.bitcast(builder.gep(pointer, [offset]), _VECTOR.as_pointer())
+
+
+def _load(builder: Any, pointer: Any, offset: Any) -> Any:
+    return builder.load(_vector(builder, pointer, offset), align=4)
+
+
+def _typed_not_zero(typing: Any, x: Any, at: Any) -> Any:
+    """The set of those of _STEP entries, from `at` on, that are not 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        entries = _load(builder, _at(context, builder, x, *args), _WORD(0))
+        flags = builder.fcmp_unordered("!=", entries, ir.Constant(_VECTOR, None))
+        return builder.zext(builder.bitcast(flags, ir.IntType(_STEP)), _WORD)
+
+    return int64(x, int64), emit
+
+
+def _sum_columns(builder: Any, at: Any, vectors: int, members: Any, width: Any, pointers: list[Any]) -> None:
+    factors, rows, first, out = pointers
+    places = [builder.add(at, _WORD(_STEP * i)) for i in range(vectors)]
+    totals = [cgutils.alloca_once_value(builder, _load(builder, first, place)) for place in places]
+    left = cgutils.alloca_once_value(builder, members)
+    with cgutils.for_range(builder, builder.ctpop(members)):
+        rest = builder.load(left)
+        k = builder.cttz(rest, ir.IntType(1)(1))
+        builder.store(builder.and_(rest, builder.sub(rest, _WORD(1))), left)
+        factor = builder.load(builder.gep(factors, [k]))
+        factor = builder.insert_element(ir.Constant(_VECTOR, None), factor, _INDEX(0))
+        factor = builder.shuffle_vector(factor, factor, ir.Constant(ir.VectorType(_INDEX, _STEP), None))
+        row = builder.gep(rows, [builder.mul(k, width)])
+        for place, total in zip(places, totals, strict=True):
+            term = builder.fmul(factor, _load(builder, row, place), flags=["contract"])
+            builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+    for place, total in zip(places, totals, strict=True):
+        builder.store(builder.load(total), _vector(builder, out, place), align=4)
+
+
+def _typed_sum(typing: Any, members: Any, width: Any, arrays: Any, offsets: Any) -> Any:
+    """out = first + the sum over the members k of factors[k] * rows[k], for rows of this width.
+
+    `arrays` are factors, rows, first and out, and `offsets` say where each begins.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        members, width, *tuples = args
+        given = (cgutils.unpack_tuple(builder, each) for each in tuples)
+        pointers = [_at(context, builder, *each) for each in zip(arrays, *given, strict=True)]
+        rest = builder.urem(width, _WORD(_AT_ONCE * _STEP))
+        with cgutils.for_range_slice(builder, rest, width, _WORD(_AT_ONCE * _STEP)) as (at, _):
+            _sum_columns(builder, at, _AT_ONCE, members, width, pointers)
+        for vectors in range(1, _AT_ONCE):
+            with builder.if_then(builder.icmp_signed("==", rest, _WORD(vectors * _STEP))):
+                _sum_columns(builder, _WORD(0), vectors, members, width, pointers)
+
+    return void(int64, int64, arrays, offsets), emit
+
+
+_not_zero: Any = intrinsic(_typed_not_zero)
+_sum: Any = intrinsic(_typed_sum)
+
+
+@kernel
+def _multiply(x: Array, matrix: Array, bias: Array, out: Array) -> None:
+    inputs, width = matrix.shape
+    for n in range(len(x)):
+        for k in range(0, inputs, _SET):
+            at, count, members = n * inputs + k, min(_SET, inputs - k), 0
+            if at + _SET <= x.size:  # This may read on into the next row.
+                members = (_not_zero(x, at) | _not_zero(x, at + _STEP) << _STEP) & (2 * bit(count - 1) - 1)
+            else:
+                for i in range(count):
+                    members |= bit(i) if x[n, k + i] != 0 else 0
+            if k:
+                _sum(members, width, (x, matrix, out, out), (at, k * width, n * width, n * width))
+            else:
+                _sum(members, width, (x, matrix, bias, out), (at, 0, 0, n * width))
+
+
+def aligned(matrix: np.ndarray) -> np.ndarray:
+    """A copy that begins at a line of the processor's cache. Rows that straddle lines load more slowly."""
+    room = np.empty(matrix.size + 16, np.float32)
+    copy = room[-room.ctypes.data % 64 // 4 :][: matrix.size].reshape(matrix.shape)
+    copy[:] = matrix
+    return copy
+
+
+def product(x: np.ndarray, matrix: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """x [N, K] times matrix [K, M], plus bias [M]."""
+    if not COMPILED or len(bias) % _STEP or matrix.shape != (x.shape[1], len(bias)):
+        return x @ matrix + bias
+    out = np.empty((len(x), len(bias)), np.float32)
+    _multiply(np.ascontiguousarray(x, np.float32), matrix, bias, out)
+    return out
