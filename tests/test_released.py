@@ -55,16 +55,14 @@ def test_encoding_1_gives_the_same_features(preset):
         ("odds", 0.98, 1e-2),
         ("ismcts:100", 0.95, None),
         ("ppo-v1", 0.9, 0.3),  # Some processors compute it in bfloat16.
-        ("ppo-v1+search:300", 0.8, None),
     ],
 )
 def test_agents_choose_the_same_moves(preset, spelling, agreement, rounding):
     name = spelling.replace("-v1", "")
-    some = np.arange(0, 200, 9 if "search" in spelling else 1)
-    views, agent = positions(preset)._take(some), st_agents.load(spelling, preset)
+    views, agent = positions(preset), st_agents.load(spelling, preset)
     actions, scores, wins = agent._score(views)
     best = best_rows(move_counts(views._records), scores)
-    assert (actions[best] == PLAY[f"{preset}/{name}/moves"][some]).mean() >= agreement
+    assert (actions[best] == PLAY[f"{preset}/{name}/moves"]).mean() >= agreement
     if rounding:
         np.testing.assert_allclose(scores[best], PLAY[f"{preset}/{name}/scores"], 0.02, rounding)
     if name == "ppo":
@@ -102,6 +100,28 @@ def test_a_study_keeps_its_finished_jobs(tmp_path, monkeypatch):
         assert report[key] == stored[key]
     for found, expected in zip(report["base"]["results"], stored["base"]["results"], strict=True):
         assert (found["players"], found["player0_score"]) == (expected["players"], expected["player0_score"])
+
+
+def test_a_study_warns_before_it_adds_to_games_of_the_first_search(tmp_path, recwarn):
+    study = {
+        "rules": "st2",
+        "agents": ["ppo-v1+search:20"],
+        "games": 20,
+        "training": False,
+        "strength": False,
+    }
+    marker = tmp_path / "study.json"
+
+    def warned(version, lost):
+        marker.write_text(json.dumps(json.loads(marker.read_text()) | {"version": version}))
+        for job in list((tmp_path / "jobs").iterdir())[:lost]:
+            job.unlink()
+        recwarn.clear()
+        st_train.balance(study, out=tmp_path, workers=1)
+        return any("weaker +search" in str(each.message) for each in recwarn)
+
+    st_train.balance(study, out=tmp_path, workers=1)
+    assert [warned("0.1.0", 0), warned("0.2.0", 1), warned("0.1.0", 1)] == [False, False, True]
 
 
 def test_settings_that_were_written_for_the_first_ppo_still_start_from_it(tmp_path):

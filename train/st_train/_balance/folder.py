@@ -8,6 +8,7 @@ import filecmp
 import itertools
 import json
 import os
+import warnings
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,6 +30,7 @@ FOLDER_FORMAT = 1
 class Folder:
     def __init__(self, path: Path, plan: Plan) -> None:
         self.path, self._seed, self._marker = path, plan.study.seed, path / MARKER
+        self._series = plan.series
         self._identity = {
             "format": FOLDER_FORMAT,
             "version": __version__,
@@ -75,6 +77,21 @@ class Folder:
                 "--update to do again only the jobs that the change affects"
             )
 
+    def _warn_of_two_searches(self) -> None:
+        """Version 0.1 searched less well. Its games are kept, but should not be topped up unnoticed."""
+        if (stored := self._stored()) is None or stored.get("version", "0.1.0") != "0.1.0":
+            return
+        specs = (
+            (series, player.spec) for series in self._series for player in itertools.chain(*series.seatings)
+        )
+        searching = {series for series, spec in specs if spec and spec.kind == "network" and spec.searches}
+        if len({self._job(stretch).exists() for each in searching for stretch in each.stretches()}) == 2:
+            warnings.warn(
+                f"{self.path} holds games of the weaker +search of version 0.1, and the rest will be played "
+                "by today's. For figures of one search, choose another folder",
+                stacklevel=1,
+            )
+
     @contextlib.contextmanager
     def claimed(self, update: bool) -> Iterator[None]:
         """Make the folder this study's, and keep other processes out of it."""
@@ -93,6 +110,7 @@ class Folder:
                 self._check(update)
                 for leftover in self.path.rglob(".*.partial"):
                     leftover.unlink()
+            self._warn_of_two_searches()
             write_atomically(self._marker, json.dumps(self._identity, indent=1) + "\n")
             yield
         finally:
