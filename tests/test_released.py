@@ -14,6 +14,7 @@ import st_env
 import st_train
 from released import carried_on
 from st_agents._kernels.choice import best_rows, move_counts
+from st_agents.networks._checkpoints import open_checkpoint
 from st_agents.networks._encodings import ENCODINGS
 from st_env._games.states import views_of
 
@@ -102,7 +103,36 @@ def test_a_study_keeps_its_finished_jobs(tmp_path, monkeypatch):
         assert (found["players"], found["player0_score"]) == (expected["players"], expected["player0_score"])
 
 
-def test_a_study_warns_before_it_adds_to_games_of_the_first_search(tmp_path, recwarn):
+def test_a_study_goes_on_training_the_default_network_with_which_it_began(tmp_path, monkeypatch):
+    monkeypatch.setattr("st_train._balance.run._write_report", lambda *_: {})
+    study = {"rules": "st2", "agents": [], "games": 4, "exploiters": False, "strength": False}
+    study["along_training"] = False
+    study["training"] = {"init": "scratch", "steps": 1, "seeds": 2, "settings": {"games": 2}}
+
+    def kinds_after_a_loss():
+        for path in tmp_path.glob("networks/*.pt"):
+            path.unlink()
+        st_train.balance(study, out=tmp_path, workers=1)
+        return {open_checkpoint(path)["network"] for path in tmp_path.glob("networks/*.pt")}
+
+    assert kinds_after_a_loss() == kinds_after_a_loss() == {"hybrid"}
+    marker = json.loads((tmp_path / "study.json").read_text())
+    del marker["default_network"]
+    (tmp_path / "study.json").write_text(json.dumps(marker))
+    assert kinds_after_a_loss() == kinds_after_a_loss() == {"odds"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "kind"),
+    [({}, "hybrid"), ({"prune": 0}, "hybrid"), ({"prune": 0.005}, "odds"), ({"lane_width": 96}, "odds")],
+)
+def test_settings_that_only_the_first_network_has_still_choose_it(settings, kind, tmp_path):
+    st_train.train(settings, out=tmp_path, steps=1, games=2, workers=1, monitor_games=0)
+    assert json.loads((tmp_path / "config.json").read_text())["network"] == kind
+
+
+def test_a_study_warns_before_it_adds_to_games_of_the_first_search(tmp_path, recwarn, monkeypatch):
+    monkeypatch.setattr("st_train._balance.run._write_report", lambda *_: {})
     study = {
         "rules": "st2",
         "agents": ["ppo-v1+search:20"],

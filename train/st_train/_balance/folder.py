@@ -36,6 +36,7 @@ class Folder:
             "version": __version__,
             "study": plan.study.as_data(),
             "agent_files": dict(plan.digests),
+            "default_network": plan.default_network,
         }
 
     @contextlib.contextmanager

@@ -12,7 +12,7 @@ from st_env import Rules
 
 from .._ppo import FINE_TUNING, ConfigError
 from .games import BLOCK, ROW
-from .players import Cast, Network, Player, blaming, digest, seed_for, stored_files
+from .players import Cast, Network, Player, blaming, digest, seed_for
 from .study import Arm, Study, Training, arms, combinations, family_arms, finalist_arm, read_study
 
 QUICK = {"rules": "st1", "agents": "odds", "training": False, "strength": False}
@@ -84,7 +84,7 @@ class Plan:
 
     def __init__(self, study: Study, cast: Cast) -> None:
         self.study, self.arms, self._cast = study, arms(study), cast
-        self.digests = cast.digests
+        self.digests, self.default_network = cast.digests, cast.default_network
         self.results: dict[str, list[Series]] = {arm.name: self._levels(arm) for arm in self.arms}
         self.controls: dict[Series, Series] = {}  # For a variant's series, the base's that is like it.
         self._add_training()
@@ -297,4 +297,4 @@ def plan_for(
     given = {key: value for key, value in overrides.items() if value is not None}
     study = read_study(QUICK if source is None else source, given)
     with blaming(name):
-        return Plan(study, Cast(move_seconds, stored_files(out) if out else {}))
+        return Plan(study, Cast(move_seconds, out))

@@ -18,7 +18,7 @@ from st_env import rules as make_rules
 from st_env._support import brief, read_json, require, word
 
 from .._jobs import entered
-from .._ppo import ConfigError, network_code, starting_network, try_network
+from .._ppo import DEFAULT_NETWORK, ConfigError, network_code, starting_network, try_network
 from .study import SCRATCH
 
 # In every job's key. Change it only when the same job would now give another result: that makes
@@ -101,21 +101,25 @@ def blaming(key: str) -> Iterator[None]:
         raise (MissingExtra if isinstance(error, MissingExtra) else ConfigError)(f"{key}: {error}") from None
 
 
-def stored_files(folder: Path) -> dict[str, str]:
-    """The SHA-256 of the agents' files with which a study began in this folder, if one did."""
+def _as_begun(folder: Path | None) -> tuple[dict[str, str], str]:
+    """The SHA-256 of the agents' files and the default network with which a study began in this folder."""
     with contextlib.suppress(SchottenError, LookupError, TypeError, ValueError):
-        return dict(read_json(folder / MARKER)["agent_files"])
-    return {}
+        if folder:
+            marker = read_json(folder / MARKER)
+            return dict(marker["agent_files"]), marker.get("default_network", "odds")
+    return {}, DEFAULT_NETWORK
 
 
 class Cast:
     """Loads the agents that a study names, and notes the SHA-256 of their files in `digests`.
 
     A study that began when `ppo` was today's `ppo-v1` goes on with that, and so keeps its finished jobs.
+    Likewise it keeps its `default_network`.
     """
 
-    def __init__(self, move_seconds: float | None, stored: Mapping[str, str]) -> None:
+    def __init__(self, move_seconds: float | None, folder: Path | None) -> None:
         self._move_seconds = move_seconds
+        stored, self.default_network = _as_begun(folder)
         self._keeps_first_ppo = any(
             stored[name] == sha256(network_file("ppo-v1", make_rules(preset)).read_bytes())
             for preset in PRESETS

@@ -15,7 +15,7 @@ from st_env import Rules
 from st_env._support import encodable, require
 
 from .._jobs import Runner, seated
-from .._ppo import TrainJob, train_network
+from .._ppo import DEFAULT_NETWORK, TrainJob, train_network
 from . import games
 from .fairest import choose_finalists
 from .figures import Figures
@@ -49,9 +49,10 @@ class _Lab:
     def _job(self, network: Network) -> TrainJob:
         init, opponent = (self._spec(each) if each else None for each in (network.init, network.opponent))
         followed = network.arm == BASE and opponent is None
-        return TrainJob(
-            network.rules, network.config, init, opponent, with_snapshots=followed, code=network.code
-        )
+        config, default = network.config, self._plan.default_network
+        if default != DEFAULT_NETWORK and not init and config.get("network") is None:
+            config["network"] = default
+        return TrainJob(network.rules, config, init, opponent, with_snapshots=followed, code=network.code)
 
     def train(self, title: str, networks: list[Network]) -> None:
         todo = [network for network in networks if not self._folder.has_network(network)]

@@ -6,5 +6,5 @@ torch is imported only when training starts.
 from .config import FINE_TUNING, ConfigError, RulesField, Spelling, TrainConfig, Trained, read_settings
 from .curves import plot_curves
 from .job import STATE_FILES, TrainedNetwork, TrainJob, train_network
-from .start import network_code, starting_network, try_network
+from .start import DEFAULT_NETWORK, network_code, starting_network, try_network
 from .training import train

@@ -45,7 +45,8 @@ class ConfigError(SchottenError):
 class TrainConfig(Model):
     """Every setting of a run: the keys of a config file, and the keywords of `st_train.train`.
 
-    The defaults here are those of the network `odds`. A run's `config.json` records what it got.
+    The defaults shown are those of the network `odds`; the others differ as follows. A run's
+    `config.json` records what it got.
 
     - `cards` has `learning_rate` 0.008, `games` 128, `minibatch` 512 and `keep` 0.5. Its `prune` must be 0,
       since its moves see each other.
@@ -74,7 +75,10 @@ class TrainConfig(Model):
     device: Annotated[Literal["auto", "cpu", "cuda"], Word] = "auto"
     """`cpu`, `cuda`, or `auto` for CUDA where present."""
     network: Spelling | None = None
-    """`odds`, the default, `cards`, `hybrid`, `mlp`, or a class of your own, as in `my_net.py:Net`."""
+    """`hybrid`, `cards`, `odds`, `mlp`, or a class of your own, as in `my_net.py:Net`.
+
+    The default is `hybrid`, or `odds` if you set a width or a `prune` above 0, which only it has.
+    """
     init: Spelling | None = None
     """A shipped network, a run or a checkpoint of any variant of the game, to start from.
 

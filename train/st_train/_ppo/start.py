@@ -17,6 +17,7 @@ from st_env._support import Model, brief, checked, nearest, word
 
 from .config import ConfigError, TrainConfig
 
+DEFAULT_NETWORK = "hybrid"
 _ODDS_ONLY = ("lane_width", "trunk_width", "move_width")
 
 
@@ -86,7 +87,8 @@ def first_network(config: TrainConfig, init: Spec | None = None, code: Code | No
     elif kind == "mlp":
         network = mlp_network(MlpShape(), config.rules, config.seed)
     else:
-        network = DesignedNetwork(kind or "odds", _shape(config, kind or "odds"), config.seed)
+        kind = kind or ("odds" if prunes or config.model_fields_set & {*_ODDS_ONLY} else DEFAULT_NETWORK)
+        network = DesignedNetwork(kind, _shape(config, kind), config.seed)
     if network.kind != "odds" and widths:
         raise ConfigError(f"{widths[0]} is a setting of the network odds alone")
     if network.kind in ("cards", "hybrid") and prunes:

@@ -31,7 +31,7 @@ SeedOption = Annotated[int, typer.Option("--seed", min=0, help="Fixes every deal
 NetworkOption = Annotated[
     str | None,
     typer.Option(
-        "--network", help="odds (the default), cards, hybrid, mlp, or your own, as in my_net.py:Net."
+        "--network", help="hybrid (the default), cards, odds, mlp, or your own, as in my_net.py:Net."
     ),
 ]
 MoveSecondsOption = Annotated[

@@ -33,6 +33,8 @@ def fast_dtype(device: torch.device) -> torch.dtype:
         and torch.backends.mkldnn.is_available()
         and torch.cpu._is_avx512_bf16_supported()
     )
+    if native:  # torch would keep its own copy of what oneDNN caches anyway: over 100 MB in training.
+        os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     return torch.bfloat16 if native else torch.float32
 
 
