@@ -94,6 +94,18 @@ def test_the_ratio_is_one_before_the_first_gradient_step(preset, prune):
     assert figures["policy/clip_fraction"] == 0
 
 
+@pytest.mark.parametrize(("moves", "times"), [(2, 1), (36, 1), (324, np.log(324) / np.log(54))])
+def test_a_position_with_few_moves_gets_a_larger_entropy_bonus(moves, times):
+    each = learner(entropy_moves=moves)
+    batch = ENCODINGS[1](st_env.Batch("st1", 1, seed=0).views())  # An opening has 54 moves.
+    ones = np.ones(1, np.float32)
+    targets = Targets(np.zeros(1, int), ones, ones, ones, np.zeros((1, 9), np.float32), ones)
+    (plain, figures), (with_bonus, _) = (
+        ppo_loss(each.network, batch, targets, each.config, b) for b in (0, 1)
+    )
+    assert (plain - with_bonus).item() == pytest.approx(times * figures["policy/entropy"], rel=1e-4)
+
+
 def test_pruning_changes_no_game_and_keeps_the_move_played_and_the_likely_ones():
     rules, network = st_env.rules("st2-tactics"), learner().network
     whole, pruned = (

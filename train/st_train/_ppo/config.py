@@ -50,7 +50,8 @@ class TrainConfig(Model):
 
     - `cards` has `learning_rate` 0.008, `games` 128, `minibatch` 512 and `keep` 0.5. Its `prune` must be 0,
       since its moves see each other.
-    - `hybrid` has those, and `value_lambda` and `lane_lambda` 0.7, `value_weight` 4 and `lane_weight` 12.
+    - `hybrid` has those, and `value_lambda` and `lane_lambda` 0.7, `value_weight` 4, `lane_weight` 12 and
+      `entropy_moves` 24.
     - `mlp` and your own networks have `learning_rate` 0.006, `entropy` 0.025, `games` 128, `minibatch` 768,
       `keep` 0.5, `advantage_lambda` 0.6, `lane_lambda` 0.7, `lane_weight` 12, `prune` 0 and `pool_share` 0.
     """
@@ -116,6 +117,11 @@ class TrainConfig(Model):
     """At the start."""
     entropy: Annotated[Float, Field(ge=0, le=10)] = 0.04
     """The bonus for entropy, at the start."""
+    entropy_moves: Annotated[Int, Field(ge=2, le=1000)] = 2
+    """A position with n legal moves, if that is fewer than this, gets log(this) / log(n) times the bonus.
+
+    Otherwise small choices are hardly explored, and the policy is easier to exploit.
+    """
     anneal_steps: Positive = 2e6
     """With age = 1 + steps / this, the rate falls as age^-0.5 and the entropy bonus as age^-0.3."""
     cool_until: Positive | None = None

@@ -57,15 +57,17 @@ def ppo_loss(
         homes = batch.by_move[1][played]
         errors = after.index_select(0, tensor(played)) - tensor(targets.lanes[np.arange(views), homes])
         lanes = lanes + weights @ (errors.square() * tensor(homes >= 0)) / 6
-    entropy = -weights.index_select(0, owners) @ (log_probabilities.exp() * log_probabilities)
+    surprises = -log_probabilities.exp() * log_probabilities
+    boosts = np.maximum(1, np.log(config.entropy_moves) / np.log(batch.counts.clip(2)), dtype=np.float32)
+    explored = (weights * tensor(boosts)).index_select(0, owners) @ surprises
     with torch.no_grad():
         figures = {
             "loss/policy": policy,
             "loss/value": value,
             "loss/lanes": lanes,
-            "policy/entropy": entropy,
+            "policy/entropy": weights.index_select(0, owners) @ surprises,
             "policy/kl": weights @ (ratio - 1 - log_ratio),
             "policy/clip_fraction": weights @ (ratio != clipped).float(),
         }
-    loss = policy + config.value_weight * value + config.lane_weight * lanes - entropy_bonus * entropy
+    loss = policy + config.value_weight * value + config.lane_weight * lanes - entropy_bonus * explored
     return loss, {name: figure.item() for name, figure in figures.items()}

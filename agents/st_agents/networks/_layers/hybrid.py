@@ -39,5 +39,11 @@ def from_cards(weights: dict[str, Any]) -> dict[str, np.ndarray]:
     )
 
 
-_SETTINGS = {"value_lambda": 0.7, "value_weight": 4.0, "lane_lambda": 0.7, "lane_weight": 12.0}
+_SETTINGS = {
+    "value_lambda": 0.7,
+    "value_weight": 4.0,
+    "lane_lambda": 0.7,
+    "lane_weight": 12.0,
+    "entropy_moves": 24,
+}
 HYBRID_DESIGN = Design(HYBRID, CardsShape, _weights, _forward, CARDS_DESIGN.settings | _SETTINGS)
