@@ -14,7 +14,7 @@ _MOST_MOVES = 16
 _FIRST_DEALS = 6  # With fewer rollouts than give each move so many, fewer moves start.
 _MOST_DEALS = 256  # At once, which bounds the memory whatever the budget.
 _LOGIT_WORTH = 0.005  # The value by which a move does worse, on average, for each logit that it trails.
-_WIDEST_GAP = 30  # In logits. Late in a game, even a move that the network never plays is often the best.
+_WIDEST_GAP = 30  # In logits. Late in a game, even a move that the network never plays can be the best.
 _PRIOR_DEALS = 14  # Its error is a little over a quarter of the spread of one rollout.
 _LEAST_HOPE = 0.015  # Over the root of the rollouts, this is the least gain that is worth looking for.
 
