@@ -40,7 +40,8 @@ def _typed_not_zero(typing: Any, x: Any, at: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         entries = _load(builder, _at(context, builder, x, *args), _WORD(0))
-        flags = builder.fcmp_unordered("!=", entries, ir.Constant(_VECTOR, None))
+        bits = builder.bitcast(entries, ir.VectorType(_INDEX, _STEP))
+        flags = builder.icmp_unsigned("!=", bits, ir.Constant(bits.type, None))
         return builder.zext(builder.bitcast(flags, ir.IntType(_STEP)), _WORD)
 
     return int64(x, int64), emit
@@ -93,6 +94,7 @@ _sum: Any = intrinsic(_typed_sum)
 @kernel
 def _multiply(x: Array, matrix: Array, bias: Array, out: Array) -> None:
     inputs, width = matrix.shape
+    bits = x.view(np.int32)  # Compared as floats, under fast arithmetic, a NaN can pass for 0.
     for n in range(len(x)):
         for k in range(0, inputs, _SET):
             at, count, members = n * inputs + k, min(_SET, inputs - k), 0
@@ -100,7 +102,7 @@ def _multiply(x: Array, matrix: Array, bias: Array, out: Array) -> None:
                 members = (_not_zero(x, at) | _not_zero(x, at + _STEP) << _STEP) & (2 * bit(count - 1) - 1)
             else:
                 for i in range(count):
-                    members |= bit(i) if x[n, k + i] != 0 else 0
+                    members |= bit(i) if bits[n, k + i] != 0 else 0
             if k:
                 _sum(members, width, (x, matrix, out, out), (at, k * width, n * width, n * width))
             else:
