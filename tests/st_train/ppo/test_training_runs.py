@@ -241,7 +241,11 @@ def test_the_shipped_configs_are_valid(path):
         .removesuffix("-start")
         .replace("-mixed", "-tactics")
     )
-    assert TrainConfig(**read_settings(path)).rules.preset == preset
+    config = TrainConfig(**read_settings(path))
+    if path.stem == "ppo-st1-tactics":  # That network learned its preset beside the base game.
+        assert config.rules.preset == "st1" and st_env.rules(preset) in config.also
+    else:
+        assert config.rules.preset == preset
 
 
 def test_a_stored_run_of_format_1_plays_and_resumes(tmp_path):
