@@ -16,31 +16,21 @@ from st_env._core.bits import bit
 from st_env._core.jit import COMPILED, kernel
 from st_env._core.layout import Array
 
+from .instructions import INDEX, entry_at, load, spread, store
+
 _STEP = 32  # The entries of a vector.
 _AT_ONCE = 3  # Vectors of sums: as many as the registers of AVX2 hold.
 _SET = 64  # The members of a set in an int64.
-_WORD, _INDEX = ir.IntType(64), ir.IntType(32)
+_WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(ir.FloatType(), _STEP)
-
-
-def _at(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
-    return builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
-
-
-def _vector(builder: Any, pointer: Any, offset: Any) -> Any:
-    return builder.bitcast(builder.gep(pointer, [offset]), _VECTOR.as_pointer())
-
-
-def _load(builder: Any, pointer: Any, offset: Any) -> Any:
-    return builder.load(_vector(builder, pointer, offset), align=4)
 
 
 def _typed_not_zero(typing: Any, x: Any, at: Any) -> Any:
     """The set of those of _STEP entries, from `at` on, that are not 0."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        entries = _load(builder, _at(context, builder, x, *args), _WORD(0))
-        bits = builder.bitcast(entries, ir.VectorType(_INDEX, _STEP))
+        entries = load(builder, _VECTOR, entry_at(context, builder, x, *args))
+        bits = builder.bitcast(entries, ir.VectorType(INDEX, _STEP))
         flags = builder.icmp_unsigned("!=", bits, ir.Constant(bits.type, None))
         return builder.zext(builder.bitcast(flags, ir.IntType(_STEP)), _WORD)
 
@@ -50,21 +40,22 @@ def _typed_not_zero(typing: Any, x: Any, at: Any) -> Any:
 def _sum_columns(builder: Any, at: Any, vectors: int, members: Any, width: Any, pointers: list[Any]) -> None:
     factors, rows, first, out = pointers
     places = [builder.add(at, _WORD(_STEP * i)) for i in range(vectors)]
-    totals = [cgutils.alloca_once_value(builder, _load(builder, first, place)) for place in places]
+    totals = [
+        cgutils.alloca_once_value(builder, load(builder, _VECTOR, builder.gep(first, [place])))
+        for place in places
+    ]
     left = cgutils.alloca_once_value(builder, members)
     with cgutils.for_range(builder, builder.ctpop(members)):
         rest = builder.load(left)
         k = builder.cttz(rest, ir.IntType(1)(1))
         builder.store(builder.and_(rest, builder.sub(rest, _WORD(1))), left)
-        factor = builder.load(builder.gep(factors, [k]))
-        factor = builder.insert_element(ir.Constant(_VECTOR, None), factor, _INDEX(0))
-        factor = builder.shuffle_vector(factor, factor, ir.Constant(ir.VectorType(_INDEX, _STEP), None))
+        factor = spread(builder, _VECTOR, builder.load(builder.gep(factors, [k])))
         row = builder.gep(rows, [builder.mul(k, width)])
         for place, total in zip(places, totals, strict=True):
-            term = builder.fmul(factor, _load(builder, row, place), flags=["contract"])
+            term = builder.fmul(factor, load(builder, _VECTOR, builder.gep(row, [place])), flags=["contract"])
             builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
     for place, total in zip(places, totals, strict=True):
-        builder.store(builder.load(total), _vector(builder, out, place), align=4)
+        store(builder, builder.load(total), builder.gep(out, [place]))
 
 
 def _typed_sum(typing: Any, members: Any, width: Any, arrays: Any, offsets: Any) -> Any:
@@ -76,7 +67,7 @@ def _typed_sum(typing: Any, members: Any, width: Any, arrays: Any, offsets: Any)
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         members, width, *tuples = args
         given = (cgutils.unpack_tuple(builder, each) for each in tuples)
-        pointers = [_at(context, builder, *each) for each in zip(arrays, *given, strict=True)]
+        pointers = [entry_at(context, builder, *each) for each in zip(arrays, *given, strict=True)]
         rest = builder.urem(width, _WORD(_AT_ONCE * _STEP))
         with cgutils.for_range_slice(builder, rest, width, _WORD(_AT_ONCE * _STEP)) as (at, _):
             _sum_columns(builder, at, _AT_ONCE, members, width, pointers)

@@ -11,9 +11,10 @@ from numba.extending import intrinsic
 from st_env._core.jit import COMPILED
 from st_env._core.layout import KIND, Array
 
+from ..instructions import INDEX, entry_at, load, spread, store
 from .work import CHANCE, OUTCOMES, STRENGTH
 
-_FLOAT, _INDEX = ir.FloatType(), ir.IntType(32)
+_FLOAT = ir.FloatType()
 _VECTOR = ir.VectorType(_FLOAT, OUTCOMES)
 _KINDS = [float(i // 3 * KIND) for i in range(OUTCOMES)]
 _TINY = 1e-20
@@ -41,19 +42,6 @@ def _all(value: float) -> ir.Constant:
     return ir.Constant(_VECTOR, [value] * OUTCOMES)
 
 
-def _spread(builder: Any, scalar: Any) -> Any:
-    first = builder.insert_element(_all(0.0), scalar, _INDEX(0))
-    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INDEX, OUTCOMES), [0] * OUTCOMES))
-
-
-def _at(context: Any, builder: Any, kind: Any, array: Any, offset: int) -> Any:
-    return builder.gep(context.make_array(kind)(context, builder, array).data, [_INDEX(offset)])
-
-
-def _load(builder: Any, pointer: Any) -> Any:
-    return builder.load(builder.bitcast(pointer, _VECTOR.as_pointer()), align=4)
-
-
 def _sum(builder: Any, vector: Any) -> Any:
     kind = ir.FunctionType(_FLOAT, [_FLOAT, _VECTOR])
     reduce = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{OUTCOMES}f32")
@@ -62,15 +50,15 @@ def _sum(builder: Any, vector: Any) -> Any:
 
 def _settle(typing: Any, outlook: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        place = _at(context, builder, outlook, args[0], STRENGTH)
+        place = entry_at(context, builder, outlook, args[0], INDEX(STRENGTH))
         totals, chances = (
-            _load(builder, place),
-            _load(builder, _at(context, builder, outlook, args[0], CHANCE)),
+            load(builder, _VECTOR, place),
+            load(builder, _VECTOR, entry_at(context, builder, outlook, args[0], INDEX(CHANCE))),
         )
         strengths = builder.fadd(
             builder.fdiv(totals, builder.fadd(chances, _all(_TINY))), ir.Constant(_VECTOR, _KINDS)
         )
-        builder.store(strengths, builder.bitcast(place, _VECTOR.as_pointer()), align=4)
+        store(builder, strengths, place)
         return _sum(builder, totals)
 
     return float32(outlook), emit
@@ -79,12 +67,18 @@ def _settle(typing: Any, outlook: Any) -> Any:
 def _outrank(typing: Any, mine: Any, theirs: Any, tie: Any, slope: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         def of_mine(offset: int) -> Any:
-            return _spread(builder, builder.load(_at(context, builder, mine, args[0], offset)))
+            return spread(
+                builder, _VECTOR, builder.load(entry_at(context, builder, mine, args[0], INDEX(offset)))
+            )
 
         strengths, chances = (
-            _load(builder, _at(context, builder, theirs, args[1], at)) for at in (STRENGTH, CHANCE)
+            load(builder, _VECTOR, entry_at(context, builder, theirs, args[1], INDEX(at)))
+            for at in (STRENGTH, CHANCE)
         )
-        bar, slopes = builder.fsub(strengths, _spread(builder, args[2])), _spread(builder, args[3])
+        bar, slopes = (
+            builder.fsub(strengths, spread(builder, _VECTOR, args[2])),
+            spread(builder, _VECTOR, args[3]),
+        )
         beaten = _all(0.0)
         for i in range(OUTCOMES - 1):  # The last one is padding.
             lead = builder.fadd(builder.fmul(builder.fsub(of_mine(STRENGTH + i), bar), slopes), _all(0.5))
