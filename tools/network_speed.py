@@ -10,13 +10,13 @@ import time
 from collections.abc import Sequence
 
 import numpy as np
-import threadpoolctl
 import torch
 
 import st_env
 from st_agents._load import parse
 from st_agents.networks import NetworkEvaluator, Policy
 from st_agents.networks._torch import fast_dtype
+from st_train._jobs.processor import one_thread
 
 
 def seconds_each(agent: Policy, work: Sequence[st_env.Views]) -> float:
@@ -26,6 +26,7 @@ def seconds_each(agent: Policy, work: Sequence[st_env.Views]) -> float:
     return (time.process_time() - started) / sum(map(len, work))
 
 
+@one_thread()
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--agent", default="ppo")
@@ -33,8 +34,6 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--games", type=int, default=512, help="In a batch.")
     parser.add_argument("--repeats", type=int, default=3, help="The best time of these counts.")
     given = parser.parse_args(arguments)
-    torch.set_num_threads(1)
-    threadpoolctl.threadpool_limits(1)
 
     rules, spec = st_env.rules(given.rules), parse(given.agent)
     plain, batch, batches = spec.load(rules), st_env.Batch(rules, given.games, seed=0), []

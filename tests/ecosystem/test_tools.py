@@ -85,8 +85,7 @@ def test_trials_of_ismcts_differ_only_by_their_constants(tool, capsys):
     assert first == again != other
 
 
-def test_the_speed_of_a_network_is_compared_with_torch_on_the_same_moves(tool, capsys, monkeypatch):
-    monkeypatch.setattr("threadpoolctl.threadpool_limits", lambda limit: None)
+def test_the_speed_of_a_network_is_compared_with_torch_on_the_same_moves(tool, capsys):
     tool("network_speed").main(["--agent", "zero", "--games", "2", "--repeats", "1"])
     out = capsys.readouterr().out
     assert float(re.search(r"([\d.]+)% of moves agree", out)[1]) > 80
