@@ -154,6 +154,7 @@ def test_a_study_warns_before_it_adds_to_games_of_the_first_search(tmp_path, rec
     assert [warned("0.1.0", 0), warned("0.2.0", 1), warned("0.1.0", 1)] == [False, False, True]
 
 
-def test_settings_that_were_written_for_the_first_ppo_still_start_from_it(tmp_path):
-    st_train.train(out=tmp_path, init="ppo", prune=0.01, steps=1, games=2, workers=1, monitor_games=0)
+@pytest.mark.parametrize("settings", [{"prune": 0.01}, {"lane_width": 96}])
+def test_settings_that_were_written_for_the_first_ppo_still_start_from_it(settings, tmp_path):
+    st_train.train(settings, out=tmp_path, init="ppo", steps=1, games=2, workers=1, monitor_games=0)
     assert json.loads((tmp_path / "config.json").read_text())["network"] == "odds"

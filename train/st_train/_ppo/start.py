@@ -71,9 +71,10 @@ def first_network(config: TrainConfig, init: Spec | None = None, code: Code | No
     kind = USERS if code else word(config.network)
     widths = [key for key in _ODDS_ONLY if getattr(config, key) != TrainConfig.model_fields[key].default]
     prunes = "prune" in config.model_fields_set and config.prune > 0
+    for_odds = kind == "odds" if kind else prunes or not config.model_fields_set.isdisjoint(_ODDS_ONLY)
     if config.init is not None:
         init = starting_network(init or config.init, config.rules, code)
-        if init.is_shipped and init.source == "ppo" and (kind == "odds" or (not kind and (widths or prunes))):
+        if init.is_shipped and init.source == "ppo" and for_odds:
             init = starting_network("ppo-v1", config.rules)  # Such settings were written for that `ppo`.
         network, code = init.network(config.rules, any_variant=True), init.code
         if (network.kind, kind) == ("cards", "hybrid"):
@@ -87,7 +88,7 @@ def first_network(config: TrainConfig, init: Spec | None = None, code: Code | No
     elif kind == "mlp":
         network = mlp_network(MlpShape(), config.rules, config.seed)
     else:
-        kind = kind or ("odds" if prunes or config.model_fields_set & {*_ODDS_ONLY} else DEFAULT_NETWORK)
+        kind = "odds" if for_odds else kind or DEFAULT_NETWORK
         network = DesignedNetwork(kind, _shape(config, kind), config.seed)
     if network.kind != "odds" and widths:
         raise ConfigError(f"{widths[0]} is a setting of the network odds alone")
