@@ -15,8 +15,8 @@ export const OPPONENTS = {
   greedy: ["Easy", "It builds its own sides, and does not count cards."],
   ismcts: ["Medium", "It tries many deals before each move."],
   odds: ["Hard", "It counts the cards."],
-  zero: ["Very hard", "A network that learned from the rules alone."],
-  ppo: ["Expert", "Our strongest network."],
+  zero: ["Expert", "A network that learned from the rules alone."],
+  ppo: ["Expert", "A network that is also told the odds."],
   "ppo+search": ["Strongest", "The same network, looking ahead."],
 };
 
