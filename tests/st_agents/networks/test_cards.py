@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 
+import st_agents
 import st_env
 import st_train
 from compose import compose
@@ -217,3 +218,25 @@ def test_a_hybrid_starts_as_the_cards_network_that_it_grew_from_and_gets_the_odd
         np.testing.assert_allclose(found, expected, atol=0.02)
     odds = (ENCODINGS[1](views).by_move[0].astype(np.int32) << 16).view(np.float32)[:, OF_MOVES]
     np.testing.assert_allclose(both.by_move[0][:, 64:85] / 32, odds.clip(-127 / 32, 127 / 32), atol=1 / 60)
+
+
+@pytest.mark.parametrize(("kind", "preset"), [("cards", "st1"), ("hybrid", "st2-tactics-v1")])
+def test_a_widened_network_keeps_its_opinions(kind, preset):
+    batch = st_env.Batch(preset, 20, seed=0)
+    for _ in range(15):
+        batch.step(batch.random_actions())
+    narrow = DesignedNetwork(kind, CardsShape(lane=16, trunk=24, move=20, head=8, neighbours=8), 1)
+    wide = narrow.at_least({"lane": 25, "trunk": 48, "move": 27, "head": 11})
+    assert wide.at_least({"lane": 8}).shape == CardsShape(lane=25, trunk=48, move=27, head=11, neighbours=8)
+    encoded = ENCODINGS[narrow.encoding](batch.views())
+    before, after = (ArrayNetwork(kind, net.shape, net.state_dict()).infer(encoded) for net in (narrow, wide))
+    for found, expected in zip(after[:3], before[:3], strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_a_run_can_widen_the_network_that_it_starts_from(tmp_path):
+    st_train.train(
+        out=tmp_path, init="zero", head_width=400, lane_width=8, steps=1, games=2, workers=1, monitor_games=0
+    )
+    shape, start = (st_agents.load(each, "st1")._evaluate.network.shape for each in (tmp_path, "zero"))
+    assert shape == start.model_copy(update={"head": 400})

@@ -78,14 +78,14 @@ class TrainConfig(Model):
     network: Spelling | None = None
     """`hybrid`, `cards`, `odds`, `mlp`, or a class of your own, as in `my_net.py:Net`.
 
-    The default is `hybrid`, or `odds` if you set a width or a `prune` above 0, which only it has.
+    The default is `hybrid`, or `odds` if you set a `prune` above 0 or a width other than `head_width`.
     """
     init: Spelling | None = None
     """A shipped network, a run or a checkpoint of any variant of the game, to start from.
 
-    It brings its own kind and widths, except that `hybrid` can start from `cards`. A network on the
-    observation needs a variant with as many cards, lanes and actions. With a setting that only `odds` has,
-    `ppo` here means `ppo-v1`.
+    It brings its own kind and widths, except that `hybrid` can start from `cards`, and that those two grow
+    to any width that you raise above theirs. A network on the observation needs a variant with as many
+    cards, lanes and actions. With settings that choose `odds`, `ppo` here means `ppo-v1`.
     """
     opponent: Spelling | None = None
     """An agent to train against, in place of self-play. From Python it may be an object."""
@@ -97,18 +97,25 @@ class TrainConfig(Model):
     """The only seat to take against `opponent`."""
 
     lane_width: Width = 96
-    """Of the lanes' layers in the network `odds`."""
+    """Of the lanes' layers in `odds`, `cards` and `hybrid`."""
     trunk_width: Width = 192
-    """Of its trunk."""
+    """Of their trunk."""
     move_width: Width = 64
-    """Of its moves' layers."""
+    """Of their moves' layers."""
+    head_width: Width = 32
+    """Of the layer that scores a move in `cards` and `hybrid`."""
 
     games: Annotated[Int, Field(ge=1, le=16384)] = 256
     """Whole games in an update, for each worker."""
     minibatch: Annotated[Int, Field(ge=1, le=1 << 20)] = 1024
     """Samples in a gradient step, for each worker."""
     keep: Annotated[Float, Field(gt=0, le=1)] = 0.7
-    """The share of samples that is trained on."""
+    """The share of samples that is trained on. With forks, it is the share of those that had none."""
+    fork_turns: Annotated[Int, Field(ge=0, le=100)] = 0
+    """In self-play, judge each move against a second draw from the policy, played on the same cards.
+
+    Where the two differ, the game is forked for this many of the mover's turns. 0 switches that off.
+    """
     prune: Share = 0.005
     """Moves that were less likely than this, and not played, are left out of the gradient steps."""
     muon: Bool = True

@@ -19,6 +19,7 @@ from st_env import Rules, SchottenError
 
 from .._arena import TRAINING
 from .config import TrainConfig
+from .forks import leads
 from .loss import Targets, ppo_loss
 from .muon import Muon
 from .rollout import Rollout, collect, lambda_returns, lane_returns
@@ -27,6 +28,7 @@ from .team import Team, choose_device
 _WARM_UP_UPDATES = 4
 _COOLING_SHARE = 0.4  # Of `cool_until`, over which the rate falls in a straight line.
 _COOLED = 0.02  # The share of the rate that is then left.
+_FORKS_AT_ONCE = 512
 
 
 class Diverged(SchottenError):
@@ -89,7 +91,8 @@ class Learner:
             if config.seat is None
             else np.full(config.games, config.seat)
         )
-        rollout = collect(rules, self.network, rng, opponent, seats, config.prune)
+        fork = config.fork_turns > 0 and opponent is None
+        rollout = collect(rules, self.network, rng, opponent, seats, config.prune, fork)
 
         rate, bonus = schedule(config, self.updates, self.steps)
         figures = self._learn(rules, rollout, rng, rate, bonus)
@@ -141,9 +144,21 @@ class Learner:
         )
         returns = lambda_returns(rollout, config.value_lambda)
         advantages = lambda_returns(rollout, config.advantage_lambda) - values
-        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-6)
+        spread = advantages.std() + 1e-6
         lanes = lane_returns(rules, rollout, config.lane_lambda)
-        chances = keep_chances(advantages, config.keep)
+        if rollout.dice:
+            evaluate = NetworkEvaluator(self.network.player(), _FORKS_AT_ONCE)
+            lead = leads(rules, rollout, evaluate, config.fork_turns, config.advantage_lambda) / spread
+            rivals, theirs, _ = map(
+                np.concatenate, zip(*(step.rivals for step in rollout.steps), strict=True)
+            )
+            chances = np.where(rivals == chosen, np.float32(config.keep), np.float32(1))
+            chosen, probabilities, advantages = (
+                np.stack(pair, 1) for pair in ((chosen, rivals), (probabilities, theirs), (lead, -lead))
+            )
+        else:
+            advantages = (advantages - advantages.mean()) / spread
+            chances = keep_chances(advantages, config.keep)
         kept = rng.random(len(chances)) < chances
         splits = np.split(kept, np.cumsum([len(step.games) for step in rollout.steps])[:-1])
         batch = Encoded.gather(

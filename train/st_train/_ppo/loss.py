@@ -13,7 +13,7 @@ from .config import TrainConfig
 
 
 class Targets(NamedTuple):
-    """One entry for each view of a minibatch."""
+    """One entry for each view of a minibatch. With forks the first three are [B, 2]: a move and its rival."""
 
     chosen: np.ndarray
     probabilities: np.ndarray
@@ -42,13 +42,13 @@ def ppo_loss(
     views = len(batch.counts)
     owners = tensor(batch.owners)
     weights = tensor(targets.weights / targets.weights.sum())
-    advantages = tensor(targets.advantages)
+    chosen, probabilities, advantages = (each.reshape(views, -1) for each in targets[:3])
     log_probabilities = log_softmax(logits, owners, views)
-    played = batch.starts + targets.chosen
-    log_ratio = log_probabilities.index_select(0, tensor(played)) - tensor(targets.probabilities).log()
+    tried = batch.starts[:, None] + chosen
+    played, log_ratio = tried[:, 0].copy(), log_probabilities[tensor(tried)] - tensor(probabilities).log()
     ratio = log_ratio.clamp(max=10).exp()
     clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
-    policy = -weights @ torch.minimum(ratio * advantages, clipped * advantages)
+    policy = -weights @ torch.minimum(ratio * tensor(advantages), clipped * tensor(advantages)).mean(1)
     value = weights @ (values - tensor(targets.returns)).square()
     lanes = (
         value.new_zeros(()) if taken is None else weights @ (taken - tensor(targets.lanes)).square().mean(1)
@@ -66,8 +66,8 @@ def ppo_loss(
             "loss/value": value,
             "loss/lanes": lanes,
             "policy/entropy": weights.index_select(0, owners) @ surprises,
-            "policy/kl": weights @ (ratio - 1 - log_ratio),
-            "policy/clip_fraction": weights @ (ratio != clipped).float(),
+            "policy/kl": weights @ (ratio - 1 - log_ratio).mean(1),
+            "policy/clip_fraction": weights @ (ratio != clipped).float().mean(1),
         }
     loss = policy + config.value_weight * value + config.lane_weight * lanes - entropy_bonus * explored
     return loss, {name: figure.item() for name, figure in figures.items()}

@@ -3,6 +3,7 @@
 Every game is played to its end, so nothing is bootstrapped across games or carried between updates.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +14,18 @@ from st_agents.networks import ENCODINGS, Encoded, NetworkEvaluator
 from st_agents.networks._torch import Network
 from st_env import Rules, Views
 from st_env._core import layout as L
-from st_env._games import GAME_BITS, breached_tiles
+from st_env._games import GAME_BITS, breached_tiles, take
 
 from .._arena import play
+from .dice import Dice
+
+
+class Rivals(NamedTuple):
+    """A second draw from the policy at each of some decisions, which may be the same move."""
+
+    chosen: np.ndarray
+    probabilities: np.ndarray
+    clocks: np.ndarray  # Those of the `Dice` at that decision.
 
 
 class Decisions(NamedTuple):
@@ -29,6 +39,7 @@ class Decisions(NamedTuple):
     values: np.ndarray  # For the player who decided.
     forecasts: np.ndarray | None = None  # Likewise, [B, L], if the network makes them.
     damaged: Any = 0  # [B]: sets of tiles.
+    rivals: Any = None  # `Rivals`, if the games are to be forked.
 
 
 class Rollout(NamedTuple):
@@ -36,24 +47,43 @@ class Rollout(NamedTuple):
     rewards: np.ndarray  # float32 [games, 2], by player.
     finals: np.ndarray  # STATE [games]
     faults: int = 0  # Games that the opponent forfeited.
+    dice: Dice | None = None  # If the games are to be forked.
+    forks: Sequence[np.ndarray] = ()  # For each step, STATE [the decisions whose rival is another move].
 
 
 class _Explorer(Agent):
     """Samples its moves and notes each decision. Its games are numbered from `first_game`."""
 
     def __init__(
-        self, rules: Rules, network: Network, rng: np.random.Generator, first_game: int, prune: float
+        self,
+        rules: Rules,
+        network: Network,
+        rng: np.random.Generator,
+        first_game: int,
+        prune: float,
+        dice: Dice | None,
     ) -> None:
         super().__init__("the learner", rules)
         self._network, self._rng, self._first_game, self._prune = network.player(), rng, first_game, prune
         self._recalls = NetworkEvaluator(network).recalls
+        self._dice = dice
         self.steps: list[Decisions] = []
+
+    def _sample(self, counts: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+        rows = np.empty(len(counts), np.int64)
+        sample_rows(counts, probabilities, self._rng.random(len(counts)), rows)
+        return rows
 
     def _act(self, views: Views) -> np.ndarray:
         batch = ENCODINGS[self._network.encoding](views)
         logits, values, forecasts, _ = self._network.infer(batch)
-        probabilities, rows = softmax_rows(batch.counts, logits), np.empty(len(views), np.int64)
-        sample_rows(batch.counts, probabilities, self._rng.random(len(views)), rows)
+        games, players = views.game - self._first_game, views.player.astype(np.int64)
+        probabilities, rivals = softmax_rows(batch.counts, logits), None
+        if self._dice:
+            clocks = self._dice.advance(games, players)
+            rows = self._dice.rows(clocks, batch.counts, batch.actions, logits)
+        else:
+            rows = self._sample(batch.counts, probabilities)
         if self._prune:
             # Most legal moves are so unlikely that they add to the cost of a gradient and not to its value.
             # The policy that is trained is the one among the others.
@@ -62,10 +92,12 @@ class _Explorer(Agent):
             kept = np.flatnonzero(likely)
             batch, rows = batch.with_moves(kept), np.searchsorted(kept, rows)
             probabilities = softmax_rows(batch.counts, logits[kept])
-        games, players = views.game - self._first_game, views.player.astype(np.int64)
+        if self._dice:
+            others = self._sample(batch.counts, probabilities)
+            rivals = Rivals(others - batch.starts, probabilities[others], clocks)
         chosen, damaged = rows - batch.starts, views._records["damaged"].copy()
         self.steps.append(
-            Decisions(batch, games, players, chosen, probabilities[rows], values, forecasts, damaged)
+            Decisions(batch, games, players, chosen, probabilities[rows], values, forecasts, damaged, rivals)
         )
         return batch.actions[rows]
 
@@ -77,17 +109,27 @@ def collect(
     opponent: Agent | None,
     seats: np.ndarray,
     prune: float = 0,
+    fork: bool = False,
 ) -> Rollout:
-    """Play a game for each entry of `seats`: in that seat against an opponent, and else on both sides."""
+    """Play a game for each entry of `seats`: in that seat against an opponent, and else on both sides.
+
+    `fork` is for self-play. It keeps what is needed to try a rival to each move.
+    """
     deals, seeds = rng.bit_generator.random_raw((2, len(seats))).view(np.int64)
     first_seed = int(seeds[0]) // 2
     first_game = first_seed % (1 << GAME_BITS)
-    explorer = _Explorer(rules, network, rng, first_game, prune)
+    dice, forks = Dice(rng, len(seats)) if fork else None, []
+    explorer = _Explorer(rules, network, rng, first_game, prune, dice)
+
+    def keep_forks(_: np.ndarray, before: np.ndarray, *__: np.ndarray) -> None:
+        forks.append(take(before, explorer.steps[-1].rivals.chosen != explorer.steps[-1].chosen))
+
     games = play(
         rules,
         (explorer, opponent or explorer),
         deals,
         first_seed + np.arange(len(seats)),
+        keep_forks if fork else None,
         swapped=seats,
         first_game=first_game,
     )
@@ -97,6 +139,8 @@ def collect(
         rewards.astype(np.float32),
         games.states,
         int((games.forfeited != L.NONE).sum()),
+        dice,
+        forks,
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from st_agents import AgentError
 from st_agents._load import CODE, Spec, parse
 from st_agents._outside import Code
-from st_agents.networks import NETWORK_KINDS, USERS
+from st_agents.networks import NETWORK_KINDS, USERS, NetworkEvaluator
 from st_agents.networks._layers import CardsShape, OddsShape
 from st_env import Rules
 from st_env._support import Model, brief, checked, nearest, word
@@ -18,7 +18,8 @@ from st_env._support import Model, brief, checked, nearest, word
 from .config import ConfigError, TrainConfig
 
 DEFAULT_NETWORK = "hybrid"
-_ODDS_ONLY = ("lane_width", "trunk_width", "move_width")
+_FIRST_WIDTHS = ("lane_width", "trunk_width", "move_width")  # Alone, they choose the network `odds`.
+_SEE_CARDS = ("cards", "hybrid")
 
 
 class Start(NamedTuple):
@@ -57,9 +58,18 @@ def starting_network(spelling: Any, rules: Rules, code: Code | None = None) -> S
     return spec.without_search().packed(rules)
 
 
+def _widths(config: TrainConfig) -> dict[str, int]:
+    """Those that differ from the defaults, by their names in a network's shape."""
+    return {
+        key.removesuffix("_width"): getattr(config, key)
+        for key in (*_FIRST_WIDTHS, "head_width")
+        if getattr(config, key) != TrainConfig.model_fields[key].default
+    }
+
+
 def _shape(config: TrainConfig, kind: str) -> Model:
     if kind != "odds":
-        return CardsShape(neighbours=32 if config.rules.game == "st1" else 0)
+        return CardsShape(neighbours=32 if config.rules.game == "st1" else 0, **_widths(config))
     return OddsShape(lane=config.lane_width, trunk=config.trunk_width, move=config.move_width)
 
 
@@ -69,9 +79,9 @@ def first_network(config: TrainConfig, init: Spec | None = None, code: Code | No
 
     code = network_code(code or config.network)
     kind = USERS if code else word(config.network)
-    widths = [key for key in _ODDS_ONLY if getattr(config, key) != TrainConfig.model_fields[key].default]
+    widths = _widths(config)
     prunes = "prune" in config.model_fields_set and config.prune > 0
-    for_odds = kind == "odds" if kind else prunes or not config.model_fields_set.isdisjoint(_ODDS_ONLY)
+    for_odds = kind == "odds" if kind else prunes or not config.model_fields_set.isdisjoint(_FIRST_WIDTHS)
     if config.init is not None:
         init = starting_network(init or config.init, config.rules, code)
         if init.is_shipped and init.source == "ppo" and for_odds:
@@ -83,6 +93,8 @@ def first_network(config: TrainConfig, init: Spec | None = None, code: Code | No
             raise ConfigError(
                 f"{config.init} is a network of the kind {network.kind}, so it cannot start {kind}"
             )
+        if widths and network.kind in _SEE_CARDS:
+            network = network.at_least(widths)
     elif code:
         network = users_network(code.text, code.get(), config.rules, config.seed)
     elif kind == "mlp":
@@ -90,10 +102,15 @@ def first_network(config: TrainConfig, init: Spec | None = None, code: Code | No
     else:
         kind = "odds" if for_odds else kind or DEFAULT_NETWORK
         network = DesignedNetwork(kind, _shape(config, kind), config.seed)
-    if network.kind != "odds" and widths:
-        raise ConfigError(f"{widths[0]} is a setting of the network odds alone")
-    if network.kind in ("cards", "hybrid") and prunes:
+    for width in widths:
+        if width not in type(network.shape).model_fields or network.kind not in ("odds", *_SEE_CARDS):
+            raise ConfigError(f"{width}_width is not a setting of the network {network.kind}")
+    if network.kind in _SEE_CARDS and prunes:
         raise ConfigError(f"prune must be 0 for the network {network.kind}, whose moves see each other")
+    if config.fork_turns and NetworkEvaluator(network).recalls:
+        raise ConfigError(
+            "fork_turns must be 0 for a network that reads the history, which forks do not keep"
+        )
     for rules in (config.rules, *config.also):
         network.check(rules)
     unset = {key: value for key, value in network.settings.items() if key not in config.model_fields_set}

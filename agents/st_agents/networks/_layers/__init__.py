@@ -5,3 +5,4 @@ from .cards import CardsShape
 from .design import Opinion
 from .hybrid import from_cards
 from .odds import OddsShape
+from .widening import widened

@@ -11,7 +11,7 @@ from st_env._support import Model
 
 from ..._kernels import FLOOR, add_rows, add_rows_gradient, pool_gradient, pool_rows
 from .._encodings import ODDS_FEATURES, Encoded
-from .._layers import DESIGNS, ArrayNetwork, Opinion, from_cards
+from .._layers import DESIGNS, ArrayNetwork, CardsShape, Opinion, from_cards, widened
 from .._layers import OddsShape as OddsShape  # Those pickles name it too.
 from .network import Network, fast_dtype, seeded
 
@@ -150,11 +150,20 @@ class DesignedNetwork(Network):
 
     def as_hybrid(self) -> "DesignedNetwork":
         """This network of the kind `cards`, with the further inputs, which as yet it ignores."""
-        grown = DesignedNetwork("hybrid", self.shape)
-        grown.load_state_dict(
-            {name: torch.from_numpy(x) for name, x in from_cards(self.state_dict()).items()}
+        return DesignedNetwork("hybrid", self.shape)._with(from_cards(self.state_dict()))
+
+    def at_least(self, widths: dict[str, int]) -> "DesignedNetwork":
+        """This network of the kind `cards` or `hybrid`, with units added where it is narrower than these."""
+        assert isinstance(self.shape, CardsShape)
+        shape = self.shape.model_copy(
+            update={key: max(width, getattr(self.shape, key)) for key, width in widths.items()}
         )
-        return grown
+        sizes = DESIGNS[self.kind].weights(shape)
+        return DesignedNetwork(self.kind, shape)._with(widened(self.state_dict(), self.shape, shape, sizes))
+
+    def _with(self, weights: dict[str, np.ndarray]) -> "DesignedNetwork":
+        self.load_state_dict({name: torch.from_numpy(x) for name, x in weights.items()})
+        return self
 
     def player(self) -> Any:
         device = next(self.parameters()).device

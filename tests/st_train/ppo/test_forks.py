@@ -1,0 +1,127 @@
+import numpy as np
+import pytest
+import torch
+
+import st_env
+import st_train
+from st_agents._kernels import move_counts, softmax_rows
+from st_agents.networks import NetworkEvaluator
+from st_agents.networks._layers import CardsShape
+from st_agents.networks._torch import DesignedNetwork, read_checkpoint
+from st_env._games import Running, deal
+from st_train._jobs.processor import one_thread
+from st_train._ppo.config import TrainConfig
+from st_train._ppo.dice import Dice
+from st_train._ppo.forks import leads
+from st_train._ppo.learner import Learner
+from st_train._ppo.loss import ppo_loss
+from st_train._ppo.rollout import collect
+from st_train._ppo.team import Team
+
+SMALL = CardsShape(lane=16, trunk=16, move=16, head=8)
+
+
+@pytest.fixture(autouse=True)
+def _in_float32(monkeypatch):
+    """Rounding to bfloat16 depends on the size of a batch, which would part a fork from its game."""
+    for module in ("designed", "network"):
+        monkeypatch.setattr(f"st_agents.networks._torch.{module}.fast_dtype", lambda _: torch.float32)
+    with one_thread():
+        yield
+
+
+def forked_games(preset, games=4):
+    rules, network = st_env.rules(preset), DesignedNetwork("hybrid", SMALL)
+    rollout = collect(rules, network, np.random.default_rng(0), None, np.zeros(games, int), fork=True)
+    return rules, rollout, NetworkEvaluator(network.player())
+
+
+def test_the_dice_draw_each_move_with_its_probability_at_every_decision():
+    games, logits = 20_000, np.float32([0, 1, -2, 0.5])
+    dice, counts = Dice(np.random.default_rng(0), games), np.full(games, 4)
+    drawn = []
+    for player in (0, 0, 1):
+        clocks = dice.advance(np.arange(games), np.full(games, player))
+        drawn.append(dice.rows(clocks, counts, np.tile([3, 4, 5, 90], games), np.tile(logits, games)) % 4)
+    chances = softmax_rows(counts[:1], logits)
+    for first, second in (drawn[:2], drawn[1:]):
+        together = np.bincount(4 * first + second, minlength=16) / games
+        assert together == pytest.approx(np.outer(chances, chances).ravel(), abs=0.01)
+    assert (clocks["turn"][0], clocks["decision"][0]) == (1, 0)
+
+
+def line(rules, rollout, evaluate, game, fork_at, turns):
+    """The mover's values over his next turns, with the game played again alone from its deal."""
+    deals = np.random.default_rng(0).bit_generator.random_raw((2, len(rollout.rewards))).view(np.int64)[0]
+    running = Running(rules, deal(rules, deals[[game]]), np.zeros(1, int), None, None)
+    clocks = rollout.dice.clocks[[game]]
+    clocks["turn"] = clocks["player"] = -1
+    dice, me, found, last = rollout.dice.from_clocks(clocks), None, [], None
+    for step in range(1000):
+        player = int(running.states["player"][0])
+        actions, logits, values = evaluate(running.views())
+        found += [values[0]] * (player == me != last)
+        clock = dice.advance(np.zeros(1, int), running.states["player"])
+        move = actions[dice.rows(clock, move_counts(running.states), actions, logits)]
+        if step == fork_at[0]:
+            me, move = player, actions[[fork_at[1]]]
+        rewards, done = running.step(move)
+        if done[0] or len(found) == turns:
+            return np.array([*found, *[rewards[0, me]] * turns][:turns])
+        last = player
+
+
+@pytest.mark.parametrize("preset", ["st1", "st2-tactics-v1"])
+def test_a_lead_is_what_two_replays_of_the_deal_give(preset):
+    rules, rollout, evaluate = forked_games(preset)
+    found = iter(leads(rules, rollout, evaluate, 3, 0.5))
+    decisions = [
+        (game, at, own, rival, next(found))
+        for at, step in enumerate(rollout.steps)
+        for game, own, rival in zip(step.games, step.chosen, step.rivals.chosen, strict=True)
+    ]
+    assert all(lead == 0 for _, _, own, rival, lead in decisions if own == rival)
+    forks = [each for each in decisions if each[2] != each[3]]
+    for game, at, own, rival, lead in forks[:-8:12] + forks[-8:]:  # The last ones meet the game's end.
+        ours, theirs = (line(rules, rollout, evaluate, game, (at, move), 3) for move in (own, rival))
+        assert lead == pytest.approx((ours - theirs) @ [0.5, 0.25, 0.25], abs=1e-5)
+    assert max(abs(each[-1]) for each in forks) > 0.01
+
+
+def test_a_gradient_step_moves_the_policy_towards_the_better_of_each_pair():
+    config = TrainConfig(rules="st2", fork_turns=2, prune=0, keep=0.1, value_weight=0, lane_weight=0)
+    learner = Learner(config, DesignedNetwork("hybrid", SMALL), Team())
+    rules, rollout, _ = forked_games("st2")
+    batch, targets, _ = learner._select(rules, rollout, np.random.default_rng(0))
+    differ = targets.chosen[:, 0] != targets.chosen[:, 1]
+    assert differ.sum() == sum(map(len, rollout.forks))
+    assert targets.weights == pytest.approx(np.where(differ, 1, 10))
+
+    def agreement():
+        logits = learner.network.infer(batch).logits[batch.starts[:, None] + targets.chosen]
+        return (logits[:, 0] - logits[:, 1]) @ targets.advantages[:, 0]
+
+    before = agreement()
+    loss, figures = ppo_loss(learner.network, batch, targets, config, 0)
+    assert figures["policy/kl"] == pytest.approx(0, abs=1e-6)
+    loss.backward()
+    for weight in learner.network.parameters():
+        weight.data -= 0.1 * weight.grad
+    assert agreement() > before
+
+
+def test_a_position_without_a_choice_is_never_forked():
+    rules = st_env.rules("st1", lanes=1, stones_to_win=1, adjacent_to_win=1, hand_size=1)
+    config = TrainConfig(rules=rules, fork_turns=1, prune=0, games=2)
+    assert Learner(config, DesignedNetwork("cards", SMALL), Team()).update()["loss/policy"] == 0
+
+
+def test_a_run_with_forks_resumes_without_a_trace(tmp_path):
+    settings = {"network": "cards", "lane_width": 8, "trunk_width": 8, "move_width": 8, "head_width": 8}
+    settings |= {"fork_turns": 1, "games": 2, "workers": 1, "monitor_games": 0, "pool_share": 0.3}
+    st_train.train(settings, out=tmp_path / "whole", steps=500)
+    st_train.train(settings, out=tmp_path / "parts", steps=100)
+    st_train.train(out=tmp_path / "parts", steps=500, resume=True)
+    whole, parts = (read_checkpoint(tmp_path / name) for name in ("whole", "parts"))
+    assert whole["shape"] == {"lane": 8, "trunk": 8, "move": 8, "head": 8, "neighbours": 32}
+    assert all(weight.equal(parts["weights"][name]) for name, weight in whole["weights"].items())
