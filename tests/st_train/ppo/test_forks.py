@@ -5,16 +5,16 @@ import torch
 import st_env
 import st_train
 from st_agents._kernels import move_counts, softmax_rows
-from st_agents.networks import NetworkEvaluator
+from st_agents.networks import Encoded, NetworkEvaluator
 from st_agents.networks._layers import CardsShape
 from st_agents.networks._torch import DesignedNetwork, read_checkpoint
 from st_env._games import Running, deal
 from st_train._jobs.processor import one_thread
 from st_train._ppo.config import TrainConfig
-from st_train._ppo.dice import Dice
+from st_train._ppo.dice import HEAT, Dice, draw_rivals
 from st_train._ppo.forks import leads
 from st_train._ppo.learner import Learner
-from st_train._ppo.loss import ppo_loss
+from st_train._ppo.loss import Targets, ppo_loss
 from st_train._ppo.rollout import collect
 from st_train._ppo.team import Team
 
@@ -50,6 +50,17 @@ def test_the_dice_draw_each_move_with_its_probability_at_every_decision():
     assert (clocks["turn"][0], clocks["decision"][0]) == (1, 0)
 
 
+def test_rivals_are_other_moves_and_the_first_is_drawn_at_their_heat():
+    games, logits = 20_000, np.float32([9, 0, -3, 2, -9, 5, 1])
+    counts, starts = np.tile([5, 2], games), np.tile([0, 5], games) + np.repeat(7 * np.arange(games), 2)
+    rivals = draw_rivals(np.random.default_rng(0), counts, np.tile(logits, games), starts)
+    many, two = rivals[0::2] - starts[0::2, None], rivals[1::2]
+    assert (np.diff(np.sort(many), prepend=0) > 0).all() and many.max() == 4
+    chances = softmax_rows(np.array([4]), logits[1:5] / np.float32(HEAT))
+    assert np.bincount(many[:, 0])[1:] / games == pytest.approx(chances, abs=0.01)
+    assert (two[:, 0] == starts[1::2] + 1).all() and (two[:, 1:] == -1).all()
+
+
 def line(rules, rollout, evaluate, game, fork_at, turns):
     """The mover's values over his next turns, with the game played again alone from its deal."""
     deals = np.random.default_rng(0).bit_generator.random_raw((2, len(rollout.rewards))).view(np.int64)[0]
@@ -74,32 +85,33 @@ def line(rules, rollout, evaluate, game, fork_at, turns):
 @pytest.mark.parametrize("preset", ["st1", "st2-tactics-v1"])
 def test_a_lead_is_what_two_replays_of_the_deal_give(preset):
     rules, rollout, evaluate = forked_games(preset)
-    found = iter(leads(rules, rollout, evaluate, 3, 0.5))
+    found = iter(leads(rules, rollout, evaluate, 3, 0.5).ravel())
     decisions = [
         (game, at, own, rival, next(found))
         for at, step in enumerate(rollout.steps)
-        for game, own, rival in zip(step.games, step.chosen, step.rivals.chosen, strict=True)
+        for game, own, rivals in zip(step.games, step.chosen, step.rivals.chosen, strict=True)
+        for rival in rivals
     ]
-    assert all(lead == 0 for _, _, own, rival, lead in decisions if own == rival)
-    forks = [each for each in decisions if each[2] != each[3]]
+    assert all(lead == 0 for *_, rival, lead in decisions if rival < 0)
+    forks = [each for each in decisions if each[3] >= 0]
     for game, at, own, rival, lead in forks[:-8:12] + forks[-8:]:  # The last ones meet the game's end.
         ours, theirs = (line(rules, rollout, evaluate, game, (at, move), 3) for move in (own, rival))
-        assert lead == pytest.approx((ours - theirs) @ [0.5, 0.25, 0.25], abs=1e-5)
+        assert lead == pytest.approx((theirs - ours) @ [0.5, 0.25, 0.25], abs=1e-5)
     assert max(abs(each[-1]) for each in forks) > 0.01
 
 
-def test_a_gradient_step_moves_the_policy_towards_the_better_of_each_pair():
+def test_a_gradient_step_moves_the_policy_towards_the_moves_that_did_better():
     config = TrainConfig(rules="st2", fork_turns=2, prune=0, keep=0.1, value_weight=0, lane_weight=0)
     learner = Learner(config, DesignedNetwork("hybrid", SMALL), Team())
     rules, rollout, _ = forked_games("st2")
     batch, targets, _ = learner._select(rules, rollout, np.random.default_rng(0))
-    differ = targets.chosen[:, 0] != targets.chosen[:, 1]
-    assert differ.sum() == sum(map(len, rollout.forks))
-    assert targets.weights == pytest.approx(np.where(differ, 1, 10))
+    assert (targets.rivals >= 0).sum() == sum(map(len, rollout.forks))
+    assert (targets.weights[targets.rivals[:, 0] >= 0] == 1).all()
 
     def agreement():
-        logits = learner.network.infer(batch).logits[batch.starts[:, None] + targets.chosen]
-        return (logits[:, 0] - logits[:, 1]) @ targets.advantages[:, 0]
+        logits, starts = learner.network.infer(batch).logits, batch.starts[:, None]
+        ahead = logits[starts + targets.rivals] - logits[starts + targets.chosen[:, None]]
+        return (ahead * targets.leads).sum()
 
     before = agreement()
     loss, figures = ppo_loss(learner.network, batch, targets, config, 0)
@@ -108,6 +120,28 @@ def test_a_gradient_step_moves_the_policy_towards_the_better_of_each_pair():
     for weight in learner.network.parameters():
         weight.data -= 0.1 * weight.grad
     assert agreement() > before
+
+
+def test_the_bonus_leaves_each_move_as_likely_as_it_does_without_forks():
+    """The loss is flat where each logit is its move's result over the bonus. One rival is missing."""
+    logits, bonus = torch.tensor([1.0, -2.0, 7.0, 0.5], requires_grad=True), 0.04
+    batch = Encoded((), (), np.array([4]), np.arange(4))
+    one, leads = np.ones(1, np.float32), bonus * np.float32([[-0.5, -3, 0]])
+    targets = Targets(np.zeros(1, int), one, one, one, one, one, np.array([[3, 1, -1]]), leads)
+
+    def slope(bonus):
+        loss, _ = ppo_loss(
+            lambda _: (logits, torch.ones(1), None, None), batch, targets, TrainConfig(), bonus
+        )
+        return torch.autograd.grad(loss, logits)[0].numpy()
+
+    assert slope(bonus) == pytest.approx(0, abs=1e-7)
+    assert np.sign(slope(0))[:3].tolist() == [-1, 1, 0]
+
+
+def test_forks_refuse_pruning(tmp_path):
+    with pytest.raises(st_train.ConfigError, match="prune must be 0 with fork_turns"):
+        st_train.train(out=tmp_path, network="odds", fork_turns=1)
 
 
 def test_a_position_without_a_choice_is_never_forked():

@@ -110,11 +110,11 @@ class TrainConfig(Model):
     minibatch: Annotated[Int, Field(ge=1, le=1 << 20)] = 1024
     """Samples in a gradient step, for each worker."""
     keep: Annotated[Float, Field(gt=0, le=1)] = 0.7
-    """The share of samples that is trained on. With forks, it is the share of those that had none."""
+    """The share of samples that is trained on. Those with forks always are."""
     fork_turns: Annotated[Int, Field(ge=0, le=100)] = 0
-    """In self-play, judge each move against a second draw from the policy, played on the same cards.
+    """In self-play, learn the policy from forks that last this many of the mover's turns. 0 is plain PPO.
 
-    Where the two differ, the game is forked for this many of the mover's turns. 0 switches that off.
+    A fork tries another move on the same cards. It needs a `prune` of 0, and a network without history.
     """
     prune: Share = 0.005
     """Moves that were less likely than this, and not played, are left out of the gradient steps."""

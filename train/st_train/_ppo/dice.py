@@ -1,4 +1,4 @@
-"""Sampling moves so that a game and its forks choose alike wherever they can."""
+"""Sampling moves so that a game and its forks choose alike wherever they can, and drawing rivals."""
 
 import copy
 from typing import Self
@@ -9,6 +9,20 @@ from st_agents._kernels import best_rows
 
 _NOISES = 1 << 18
 _PER_TURN, _PER_DECISION = 40_503, 9_973  # Strides through the noise, each more than there are actions.
+
+RIVALS = 3
+HEAT = 2.5  # The temperature at which rivals are drawn: many of a policy's costly errors are confident ones.
+
+
+def draw_rivals(
+    rng: np.random.Generator, counts: np.ndarray, logits: np.ndarray, played: np.ndarray
+) -> np.ndarray:
+    """[B, RIVALS]: rows of different moves, other than the rows `played`, and -1 where none is left."""
+    scores, rows = (logits / HEAT + rng.gumbel(size=len(logits))).astype(np.float32), [played]
+    for _ in range(RIVALS):
+        scores[rows[-1]] = -np.inf
+        rows.append(best_rows(counts, scores))
+    return np.where(np.arange(1, RIVALS + 1) < counts[:, None], np.stack(rows[1:], 1), -1)
 
 
 class Dice:

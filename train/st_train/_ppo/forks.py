@@ -1,4 +1,4 @@
-"""Judging a move against another that the policy might have played, on the same cards.
+"""Judging a move against others that the policy might have played, on the same cards.
 
 Most of what follows a move is the luck of the draws and of the other hand. A fork has the same luck as its
 game, so the difference between their values has about a seventh of the variance of two separate games'.
@@ -46,28 +46,23 @@ def _play_forks(games: Running, moves: np.ndarray, dice: Dice, evaluate: Evaluat
 
 
 def leads(rules: Rules, rollout: Rollout, evaluate: Evaluator, turns: int, decay: float) -> np.ndarray:
-    """For every decision, by how much its move did better than its rival: 0 where they are the same.
+    """[decisions, RIVALS]: by how much each rival did better than the move played, and 0 for none.
 
     The values of the next `turns` own turns are mixed as in a return with this decay.
     """
     assert rollout.dice
-    forked = np.concatenate([step.rivals.chosen != step.chosen for step in rollout.steps])
-    games, clocks, moves = (
-        np.concatenate(each)[forked]
-        for each in zip(
-            *(
-                (step.games, step.rivals.clocks, step.batch.actions[step.batch.starts + step.rivals.chosen])
-                for step in rollout.steps
-            ),
-            strict=True,
-        )
-    )
+    parts = []
+    for step in rollout.steps:
+        views, places = np.nonzero(step.rivals.chosen >= 0)
+        moves = step.batch.actions[step.batch.starts[views] + step.rivals.chosen[views, places]]
+        parts.append((step.games[views], step.rivals.clocks[views], moves))
+    games, clocks, moves = map(np.concatenate, zip(*parts, strict=True))
     states = np.frombuffer(bytearray().join(each.tobytes() for each in rollout.forks), rollout.finals.dtype)
     running = Running(rules, states, np.arange(len(moves)), None, None)
     theirs = _play_forks(running, moves, rollout.dice.from_clocks(clocks), evaluate, turns)
     later = clocks["turn"][:, None] + 2 * np.arange(1, turns + 1)
     ours = _values_by_turn(rollout, 2 * turns)[games[:, None], later, clocks["player"][:, None]]
-    weights = -np.diff(decay ** np.arange(turns), append=0)
-    found = np.zeros(len(forked), np.float32)
-    found[forked] = (ours - theirs) @ weights
+    tried = np.concatenate([step.rivals.chosen for step in rollout.steps]) >= 0
+    found = np.zeros(tried.shape, np.float32)
+    found[tried] = (theirs - ours) @ -np.diff(decay ** np.arange(turns), append=0)
     return found

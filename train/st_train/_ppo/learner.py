@@ -146,27 +146,19 @@ class Learner:
         advantages = lambda_returns(rollout, config.advantage_lambda) - values
         spread = advantages.std() + 1e-6
         lanes = lane_returns(rules, rollout, config.lane_lambda)
+        advantages = (advantages - advantages.mean()) / spread
+        chances, forks = keep_chances(advantages, config.keep), []
         if rollout.dice:
             evaluate = NetworkEvaluator(self.network.player(), _FORKS_AT_ONCE)
-            lead = leads(rules, rollout, evaluate, config.fork_turns, config.advantage_lambda) / spread
-            rivals, theirs, _ = map(
-                np.concatenate, zip(*(step.rivals for step in rollout.steps), strict=True)
-            )
-            chances = np.where(rivals == chosen, np.float32(config.keep), np.float32(1))
-            chosen, probabilities, advantages = (
-                np.stack(pair, 1) for pair in ((chosen, rivals), (probabilities, theirs), (lead, -lead))
-            )
-        else:
-            advantages = (advantages - advantages.mean()) / spread
-            chances = keep_chances(advantages, config.keep)
+            rivals = np.concatenate([step.rivals.chosen for step in rollout.steps])
+            ahead = leads(rules, rollout, evaluate, config.fork_turns, config.advantage_lambda) / spread
+            chances, forks = np.where(rivals[:, 0] < 0, chances, 1), [rivals, ahead]
         kept = rng.random(len(chances)) < chances
         splits = np.split(kept, np.cumsum([len(step.games) for step in rollout.steps])[:-1])
         batch = Encoded.gather(
             [(step.batch, np.flatnonzero(mask)) for step, mask in zip(rollout.steps, splits, strict=True)]
         )
-        targets = Targets(
-            *(column[kept] for column in (chosen, probabilities, advantages, returns, lanes, 1 / chances))
-        )
+        targets = Targets(chosen, probabilities, advantages, returns, lanes, 1 / chances, *forks).take(kept)
         return batch, targets, float(1 - (returns - values).var() / (returns.var() + 1e-8))
 
     def _learn(
@@ -184,7 +176,7 @@ class Learner:
         for rows in np.array_split(rng.permutation(kept), minibatches):
             self.network.zero_grad()
             if len(rows):
-                minibatch = Encoded.gather([(batch, rows)]), Targets(*(column[rows] for column in targets))
+                minibatch = Encoded.gather([(batch, rows)]), targets.take(rows)
                 loss, figures = ppo_loss(self.network, *minibatch, self.config, bonus)
                 loss.backward()
                 for name, figure in figures.items():

@@ -1,6 +1,6 @@
 """The PPO loss over legal moves. Illegal moves have no rows, so no mask can be forgotten."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -10,10 +10,11 @@ from st_agents.networks import Encoded
 from st_agents.networks._torch import Network
 
 from .config import TrainConfig
+from .dice import HEAT
 
 
 class Targets(NamedTuple):
-    """One entry for each view of a minibatch. With forks the first three are [B, 2]: a move and its rival."""
+    """One entry for each view of a minibatch."""
 
     chosen: np.ndarray
     probabilities: np.ndarray
@@ -21,6 +22,13 @@ class Targets(NamedTuple):
     returns: np.ndarray
     lanes: np.ndarray  # [B, L]: from 1 where the mover is to claim the lane to -1 where the other is.
     weights: np.ndarray  # The inverse of the chance with which the sample was kept.
+    rivals: Any = None  # With forks, [B, RIVALS]: moves like `chosen`, or -1.
+    leads: Any = None  # Likewise, by how much each did better than `chosen`, on the scale of the advantages.
+
+    def take(self, rows: np.ndarray) -> Self:
+        return self._replace(
+            **{name: each[rows] for name, each in self._asdict().items() if each is not None}
+        )
 
 
 def log_softmax(logits: Tensor, owners: Tensor, views: int) -> Tensor:
@@ -28,6 +36,27 @@ def log_softmax(logits: Tensor, owners: Tensor, views: int) -> Tensor:
     most = logits.new_zeros(views).scatter_reduce(0, owners, logits.detach(), "amax", include_self=False)
     shifted = logits - most.index_select(0, owners)
     return shifted - logits.new_zeros(views).index_add(0, owners, shifted.exp()).log().index_select(0, owners)
+
+
+def _contest(logits: Tensor, batch: Encoded, targets: Targets) -> tuple[Tensor, Tensor]:
+    """The mean result and entropy of a choice among the moves that were tried, at the heat of their drawing.
+
+    Every one of them has its own result, so there is nothing to correct or clip. The entropy is scaled so
+    that a bonus leads to the same probabilities as it does without forks.
+    """
+    forked = targets.rivals[:, 0] >= 0
+    moves = np.column_stack([targets.chosen, targets.rivals])[forked]
+    rows, absent, results = (
+        torch.from_numpy(each).to(logits.device)
+        for each in (
+            batch.starts[forked, None] + moves.clip(0),
+            moves < 0,
+            np.pad(targets.leads[forked], [(0, 0), (1, 0)]),
+        )
+    )
+    log_shares = (logits[rows] / HEAT).masked_fill(absent, -1e9).log_softmax(1)
+    shares = log_shares.exp() * HEAT / max(1, len(moves))
+    return (shares * results).sum(), -HEAT * (shares * log_shares).sum()
 
 
 def ppo_loss(
@@ -42,13 +71,13 @@ def ppo_loss(
     views = len(batch.counts)
     owners = tensor(batch.owners)
     weights = tensor(targets.weights / targets.weights.sum())
-    chosen, probabilities, advantages = (each.reshape(views, -1) for each in targets[:3])
+    advantages = tensor(targets.advantages)
     log_probabilities = log_softmax(logits, owners, views)
-    tried = batch.starts[:, None] + chosen
-    played, log_ratio = tried[:, 0].copy(), log_probabilities[tensor(tried)] - tensor(probabilities).log()
+    played = batch.starts + targets.chosen
+    log_ratio = log_probabilities.index_select(0, tensor(played)) - tensor(targets.probabilities).log()
     ratio = log_ratio.clamp(max=10).exp()
     clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
-    policy = -weights @ torch.minimum(ratio * tensor(advantages), clipped * tensor(advantages)).mean(1)
+    policy = -weights @ torch.minimum(ratio * advantages, clipped * advantages)
     value = weights @ (values - tensor(targets.returns)).square()
     lanes = (
         value.new_zeros(()) if taken is None else weights @ (taken - tensor(targets.lanes)).square().mean(1)
@@ -60,14 +89,17 @@ def ppo_loss(
     surprises = -log_probabilities.exp() * log_probabilities
     boosts = np.maximum(1, np.log(config.entropy_moves) / np.log(batch.counts.clip(2)), dtype=np.float32)
     explored = (weights * tensor(boosts)).index_select(0, owners) @ surprises
+    if targets.rivals is not None:
+        result, explored = _contest(logits, batch, targets)
+        policy = -result
     with torch.no_grad():
         figures = {
             "loss/policy": policy,
             "loss/value": value,
             "loss/lanes": lanes,
             "policy/entropy": weights.index_select(0, owners) @ surprises,
-            "policy/kl": weights @ (ratio - 1 - log_ratio).mean(1),
-            "policy/clip_fraction": weights @ (ratio != clipped).float().mean(1),
+            "policy/kl": weights @ (ratio - 1 - log_ratio),
+            "policy/clip_fraction": weights @ (ratio != clipped).float(),
         }
     loss = policy + config.value_weight * value + config.lane_weight * lanes - entropy_bonus * explored
     return loss, {name: figure.item() for name, figure in figures.items()}

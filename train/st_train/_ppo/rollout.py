@@ -17,14 +17,15 @@ from st_env._core import layout as L
 from st_env._games import GAME_BITS, breached_tiles, take
 
 from .._arena import play
-from .dice import Dice
+from .dice import Dice, draw_rivals
+
+_FORK_CHANCE = 0.7  # At most. About a quarter of all decisions are forked.
 
 
 class Rivals(NamedTuple):
-    """A second draw from the policy at each of some decisions, which may be the same move."""
+    """The other moves that are to be tried at each of some decisions."""
 
-    chosen: np.ndarray
-    probabilities: np.ndarray
+    chosen: np.ndarray  # [B, RIVALS], counted among each view's own moves; -1 for none.
     clocks: np.ndarray  # Those of the `Dice` at that decision.
 
 
@@ -48,7 +49,7 @@ class Rollout(NamedTuple):
     finals: np.ndarray  # STATE [games]
     faults: int = 0  # Games that the opponent forfeited.
     dice: Dice | None = None  # If the games are to be forked.
-    forks: Sequence[np.ndarray] = ()  # For each step, STATE [the decisions whose rival is another move].
+    forks: Sequence[np.ndarray] = ()  # For each step, the game before each of its rivals, as STATE.
 
 
 class _Explorer(Agent):
@@ -69,10 +70,14 @@ class _Explorer(Agent):
         self._dice = dice
         self.steps: list[Decisions] = []
 
-    def _sample(self, counts: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-        rows = np.empty(len(counts), np.int64)
-        sample_rows(counts, probabilities, self._rng.random(len(counts)), rows)
-        return rows
+    def _rivals(
+        self, views: Views, batch: Encoded, logits: np.ndarray, values: np.ndarray, played: np.ndarray
+    ) -> np.ndarray:
+        """Most points are lost late in a game whose result is still in doubt, so most forks are there."""
+        late = 1 - views._records["deck_size"][:, L.MAIN] / self._record["main_cards"]
+        forked = self._rng.random(len(views)) < _FORK_CHANCE * late * np.minimum(1, 1.5 * (1 - values**2))
+        rows = draw_rivals(self._rng, batch.counts, logits, played)
+        return np.where(forked[:, None] & (rows >= 0), rows - batch.starts[:, None], -1)
 
     def _act(self, views: Views) -> np.ndarray:
         batch = ENCODINGS[self._network.encoding](views)
@@ -82,8 +87,10 @@ class _Explorer(Agent):
         if self._dice:
             clocks = self._dice.advance(games, players)
             rows = self._dice.rows(clocks, batch.counts, batch.actions, logits)
+            rivals = Rivals(self._rivals(views, batch, logits, values, rows), clocks)
         else:
-            rows = self._sample(batch.counts, probabilities)
+            rows = np.empty(len(views), np.int64)
+            sample_rows(batch.counts, probabilities, self._rng.random(len(views)), rows)
         if self._prune:
             # Most legal moves are so unlikely that they add to the cost of a gradient and not to its value.
             # The policy that is trained is the one among the others.
@@ -92,9 +99,6 @@ class _Explorer(Agent):
             kept = np.flatnonzero(likely)
             batch, rows = batch.with_moves(kept), np.searchsorted(kept, rows)
             probabilities = softmax_rows(batch.counts, logits[kept])
-        if self._dice:
-            others = self._sample(batch.counts, probabilities)
-            rivals = Rivals(others - batch.starts, probabilities[others], clocks)
         chosen, damaged = rows - batch.starts, views._records["damaged"].copy()
         self.steps.append(
             Decisions(batch, games, players, chosen, probabilities[rows], values, forecasts, damaged, rivals)
@@ -113,7 +117,7 @@ def collect(
 ) -> Rollout:
     """Play a game for each entry of `seats`: in that seat against an opponent, and else on both sides.
 
-    `fork` is for self-play. It keeps what is needed to try a rival to each move.
+    `fork` is for self-play without pruning. It draws rivals to some moves, and keeps what trying them needs.
     """
     deals, seeds = rng.bit_generator.random_raw((2, len(seats))).view(np.int64)
     first_seed = int(seeds[0]) // 2
@@ -122,7 +126,7 @@ def collect(
     explorer = _Explorer(rules, network, rng, first_game, prune, dice)
 
     def keep_forks(_: np.ndarray, before: np.ndarray, *__: np.ndarray) -> None:
-        forks.append(take(before, explorer.steps[-1].rivals.chosen != explorer.steps[-1].chosen))
+        forks.append(take(before, np.nonzero(explorer.steps[-1].rivals.chosen >= 0)[0]))
 
     games = play(
         rules,

@@ -115,6 +115,8 @@ def first_network(config: TrainConfig, init: Spec | None = None, code: Code | No
         network.check(rules)
     unset = {key: value for key, value in network.settings.items() if key not in config.model_fields_set}
     config = config.model_copy(update=unset | {"network": code.text if code else network.kind})
+    if config.fork_turns and config.prune:
+        raise ConfigError("prune must be 0 with fork_turns, because forks try unlikely moves")
     return Start(network, code, config, init)
 
 
