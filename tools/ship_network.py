@@ -7,16 +7,15 @@ import argparse
 
 from st_agents.networks._shipped import SHIPPED, SHIPPED_NAMES
 from st_agents.networks._torch.checkpoint import network_from, read_checkpoint, save_checkpoint
-from st_env import PRESETS
 from st_env._rules.ruleset import rules_from_data
 
 
-def ship(source: str, name: str, preset: str | None) -> None:
+def ship(source: str, name: str) -> None:
     data = read_checkpoint(source)
     rules = rules_from_data(data["rules"])
     if rules.to_dict() != {"preset": rules.preset}:
         raise SystemExit(f"{source} was trained for {rules}, which is not a preset")
-    target = SHIPPED / name / f"{preset or rules.preset}.pt"
+    target = SHIPPED / name / f"{rules.preset}.pt"
     save_checkpoint(target, rules, network_from(data, source, rules), data["steps"], data["seconds"])
     print(f"{target}: {data['steps']:,} steps, {data['seconds']:.0f} s, {target.stat().st_size:,} bytes")
 
@@ -25,5 +24,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", help="a run's folder or a checkpoint")
     parser.add_argument("name", choices=[name for name in SHIPPED_NAMES if name != "ppo-v1"])
-    parser.add_argument("--preset", choices=PRESETS, help="the one that it is to play, if not its own")
     ship(**vars(parser.parse_args()))

@@ -241,11 +241,7 @@ def test_the_shipped_configs_are_valid(path):
         .removesuffix("-start")
         .replace("-mixed", "-tactics")
     )
-    config = TrainConfig(**read_settings(path))
-    if path.stem == "ppo-st1-tactics":  # That network learned its preset beside the base game.
-        assert config.rules.preset == "st1" and st_env.rules(preset) in config.also
-    else:
-        assert config.rules.preset == preset
+    assert TrainConfig(**read_settings(path)).rules.preset == preset
 
 
 def test_a_stored_run_of_format_1_plays_and_resumes(tmp_path):

@@ -12,7 +12,7 @@ from .._jobs import own_agent
 
 DEFAULT_AGENT = "ppo"
 # From a beginner's opponent to the strongest.
-BUILT_IN_AGENTS = ("random", "greedy~0.5", "greedy", "ismcts", "odds", "ppo", "zero", "ppo+search")
+BUILT_IN_AGENTS = ("random", "greedy~0.5", "greedy", "ismcts", "odds", "zero", "ppo", "ppo+search")
 
 
 @functools.cache

@@ -15,9 +15,9 @@ export const OPPONENTS = {
   greedy: ["Easy", "It builds its own sides, and does not count cards."],
   ismcts: ["Medium", "It tries many deals before each move."],
   odds: ["Hard", "It counts the cards."],
-  ppo: ["Very hard", "A network that is told the odds."],
   zero: ["Expert", "A network that learned from the rules alone."],
-  "ppo+search": ["Strongest", "The network ppo, looking ahead."],
+  ppo: ["Expert", "A network that is also told the odds."],
+  "ppo+search": ["Strongest", "The same network, looking ahead."],
 };
 
 export const gameName = (name) => GAMES[name]?.[0] ?? name;
