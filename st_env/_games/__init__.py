@@ -13,6 +13,7 @@ from .states import (
     breached_tiles,
     deal,
     full_states,
+    join,
     legal_actions,
     masks,
     observations,

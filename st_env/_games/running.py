@@ -10,7 +10,7 @@ from .._core import loops
 from .._rules import Rules, codebook
 from .game import Game
 from .histories import Logs
-from .states import put, step, take, views_of
+from .states import join, put, step, take, views_of
 from .views import Views
 
 
@@ -76,9 +76,7 @@ class Running:
 def views_in(games: Sequence[Game], number: int, history: bool, seeds: np.ndarray | None = None) -> Views:
     """The mover's view of each of some positions of the one game that has this number."""
     rules, entries = games[0].rules, None
-    records = views_of(
-        rules, np.frombuffer(bytearray().join(game._states.tobytes() for game in games), L.STATE)
-    )
+    records = views_of(rules, join(game._states for game in games))
     if history:
         each = [game._entries(game.player)[0] for game in games]
         entries = np.full((len(games), max(map(len, each))), L.NONE, np.int16)

@@ -1,5 +1,6 @@
 """Arrays of game records, STATE [n]: dealing, copying, viewing and stepping them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,11 @@ def _bytes(states: np.ndarray) -> np.ndarray:
 def take(states: np.ndarray, rows: Any = None) -> np.ndarray:
     """A copy of all the records, or of some."""
     return (_bytes(states).copy() if rows is None else _bytes(states)[rows]).ravel().view(L.STATE)
+
+
+def join(parts: Iterable[np.ndarray]) -> np.ndarray:
+    """A copy of the records of several arrays, end to end."""
+    return np.frombuffer(bytearray().join(part.tobytes() for part in parts), L.STATE)
 
 
 def put(states: np.ndarray, rows: np.ndarray, part: np.ndarray) -> None:

@@ -52,13 +52,13 @@ def test_the_dice_draw_each_move_with_its_probability_at_every_decision():
 
 def test_rivals_are_other_moves_and_the_first_is_drawn_at_their_heat():
     games, logits = 20_000, np.float32([9, 0, -3, 2, -9, 5, 1])
-    counts, starts = np.tile([5, 2], games), np.tile([0, 5], games) + np.repeat(7 * np.arange(games), 2)
-    rivals = draw_rivals(np.random.default_rng(0), counts, np.tile(logits, games), starts)
-    many, two = rivals[0::2] - starts[0::2, None], rivals[1::2]
+    counts, chosen = np.tile([5, 2], games), np.tile([0, 1], games)
+    rivals = draw_rivals(np.random.default_rng(0), counts, np.tile(logits, games), chosen)
+    many, two = rivals[0::2], rivals[1::2]
     assert (np.diff(np.sort(many), prepend=0) > 0).all() and many.max() == 4
     chances = softmax_rows(np.array([4]), logits[1:5] / np.float32(HEAT))
     assert np.bincount(many[:, 0])[1:] / games == pytest.approx(chances, abs=0.01)
-    assert (two[:, 0] == starts[1::2] + 1).all() and (two[:, 1:] == -1).all()
+    assert (two[:, 0] == 0).all() and (two[:, 1:] == -1).all()
 
 
 def line(rules, rollout, evaluate, game, fork_at, turns):
@@ -85,7 +85,7 @@ def line(rules, rollout, evaluate, game, fork_at, turns):
 @pytest.mark.parametrize("preset", ["st1", "st2-tactics-v1"])
 def test_a_lead_is_what_two_replays_of_the_deal_give(preset):
     rules, rollout, evaluate = forked_games(preset)
-    found = iter(leads(rules, rollout, evaluate, 3, 0.5).ravel())
+    found = iter(leads(rules, rollout, evaluate, 3, 0.5)[1].ravel())
     decisions = [
         (game, at, own, rival, next(found))
         for at, step in enumerate(rollout.steps)

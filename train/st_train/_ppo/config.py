@@ -115,6 +115,7 @@ class TrainConfig(Model):
     """In self-play, learn the policy from forks that last this many of the mover's turns. 0 is plain PPO.
 
     A fork tries another move on the same cards. It needs a `prune` of 0, and a network without history.
+    `clip` and `entropy_moves` then apply only to the updates against the pool.
     """
     prune: Share = 0.005
     """Moves that were less likely than this, and not played, are left out of the gradient steps."""

@@ -15,14 +15,15 @@ HEAT = 2.5  # The temperature at which rivals are drawn: many of a policy's cost
 
 
 def draw_rivals(
-    rng: np.random.Generator, counts: np.ndarray, logits: np.ndarray, played: np.ndarray
+    rng: np.random.Generator, counts: np.ndarray, logits: np.ndarray, chosen: np.ndarray
 ) -> np.ndarray:
-    """[B, RIVALS]: rows of different moves, other than the rows `played`, and -1 where none is left."""
-    scores, rows = (logits / HEAT + rng.gumbel(size=len(logits))).astype(np.float32), [played]
+    """[B, RIVALS]: different moves other than `chosen`, counted among each view's own, or -1."""
+    starts = np.cumsum(counts) - counts
+    scores, rows = (logits / HEAT + rng.gumbel(size=len(logits))).astype(np.float32), [starts + chosen]
     for _ in range(RIVALS):
         scores[rows[-1]] = -np.inf
         rows.append(best_rows(counts, scores))
-    return np.where(np.arange(1, RIVALS + 1) < counts[:, None], np.stack(rows[1:], 1), -1)
+    return np.where(np.arange(1, RIVALS + 1) < counts[:, None], np.stack(rows[1:], 1) - starts[:, None], -1)
 
 
 class Dice:

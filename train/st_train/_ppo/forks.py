@@ -9,7 +9,7 @@ import numpy as np
 from st_agents._kernels import move_counts
 from st_agents.networks import Evaluator
 from st_env import Rules
-from st_env._games import Running
+from st_env._games import Running, join
 
 from .dice import Dice
 from .rollout import Rollout
@@ -45,8 +45,10 @@ def _play_forks(games: Running, moves: np.ndarray, dice: Dice, evaluate: Evaluat
     return results
 
 
-def leads(rules: Rules, rollout: Rollout, evaluate: Evaluator, turns: int, decay: float) -> np.ndarray:
-    """[decisions, RIVALS]: by how much each rival did better than the move played, and 0 for none.
+def leads(
+    rules: Rules, rollout: Rollout, evaluate: Evaluator, turns: int, decay: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """[decisions, RIVALS] twice: the rivals, and by how much each did better than the move played, or 0.
 
     The values of the next `turns` own turns are mixed as in a return with this decay.
     """
@@ -57,12 +59,11 @@ def leads(rules: Rules, rollout: Rollout, evaluate: Evaluator, turns: int, decay
         moves = step.batch.actions[step.batch.starts[views] + step.rivals.chosen[views, places]]
         parts.append((step.games[views], step.rivals.clocks[views], moves))
     games, clocks, moves = map(np.concatenate, zip(*parts, strict=True))
-    states = np.frombuffer(bytearray().join(each.tobytes() for each in rollout.forks), rollout.finals.dtype)
-    running = Running(rules, states, np.arange(len(moves)), None, None)
+    running = Running(rules, join(rollout.forks), np.arange(len(moves)), None, None)
     theirs = _play_forks(running, moves, rollout.dice.from_clocks(clocks), evaluate, turns)
     later = clocks["turn"][:, None] + 2 * np.arange(1, turns + 1)
     ours = _values_by_turn(rollout, 2 * turns)[games[:, None], later, clocks["player"][:, None]]
-    tried = np.concatenate([step.rivals.chosen for step in rollout.steps]) >= 0
-    found = np.zeros(tried.shape, np.float32)
-    found[tried] = (theirs - ours) @ -np.diff(decay ** np.arange(turns), append=0)
-    return found
+    rivals = np.concatenate([step.rivals.chosen for step in rollout.steps])
+    found = np.zeros(rivals.shape, np.float32)
+    found[rivals >= 0] = (theirs - ours) @ -np.diff(decay ** np.arange(turns), append=0)
+    return rivals, found

@@ -150,9 +150,8 @@ class Learner:
         chances, forks = keep_chances(advantages, config.keep), []
         if rollout.dice:
             evaluate = NetworkEvaluator(self.network.player(), _FORKS_AT_ONCE)
-            rivals = np.concatenate([step.rivals.chosen for step in rollout.steps])
-            ahead = leads(rules, rollout, evaluate, config.fork_turns, config.advantage_lambda) / spread
-            chances, forks = np.where(rivals[:, 0] < 0, chances, 1), [rivals, ahead]
+            rivals, ahead = leads(rules, rollout, evaluate, config.fork_turns, config.advantage_lambda)
+            chances, forks = np.where(rivals[:, 0] < 0, chances, 1), [rivals, ahead / spread]
         kept = rng.random(len(chances)) < chances
         splits = np.split(kept, np.cumsum([len(step.games) for step in rollout.steps])[:-1])
         batch = Encoded.gather(

@@ -71,13 +71,11 @@ def ppo_loss(
     views = len(batch.counts)
     owners = tensor(batch.owners)
     weights = tensor(targets.weights / targets.weights.sum())
-    advantages = tensor(targets.advantages)
     log_probabilities = log_softmax(logits, owners, views)
     played = batch.starts + targets.chosen
     log_ratio = log_probabilities.index_select(0, tensor(played)) - tensor(targets.probabilities).log()
     ratio = log_ratio.clamp(max=10).exp()
     clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
-    policy = -weights @ torch.minimum(ratio * advantages, clipped * advantages)
     value = weights @ (values - tensor(targets.returns)).square()
     lanes = (
         value.new_zeros(()) if taken is None else weights @ (taken - tensor(targets.lanes)).square().mean(1)
@@ -87,19 +85,21 @@ def ppo_loss(
         errors = after.index_select(0, tensor(played)) - tensor(targets.lanes[np.arange(views), homes])
         lanes = lanes + weights @ (errors.square() * tensor(homes >= 0)) / 6
     surprises = -log_probabilities.exp() * log_probabilities
-    boosts = np.maximum(1, np.log(config.entropy_moves) / np.log(batch.counts.clip(2)), dtype=np.float32)
-    explored = (weights * tensor(boosts)).index_select(0, owners) @ surprises
-    if targets.rivals is not None:
+    if targets.rivals is None:
+        advantages = tensor(targets.advantages)
+        result = weights @ torch.minimum(ratio * advantages, clipped * advantages)
+        boosts = np.maximum(1, np.log(config.entropy_moves) / np.log(batch.counts.clip(2)), dtype=np.float32)
+        explored = (weights * tensor(boosts)).index_select(0, owners) @ surprises
+    else:
         result, explored = _contest(logits, batch, targets)
-        policy = -result
     with torch.no_grad():
         figures = {
-            "loss/policy": policy,
+            "loss/policy": -result,
             "loss/value": value,
             "loss/lanes": lanes,
             "policy/entropy": weights.index_select(0, owners) @ surprises,
             "policy/kl": weights @ (ratio - 1 - log_ratio),
             "policy/clip_fraction": weights @ (ratio != clipped).float(),
         }
-    loss = policy + config.value_weight * value + config.lane_weight * lanes - entropy_bonus * explored
+    loss = -result + config.value_weight * value + config.lane_weight * lanes - entropy_bonus * explored
     return loss, {name: figure.item() for name, figure in figures.items()}

@@ -17,7 +17,7 @@ from st_env._core import layout as L
 from st_env._games import GAME_BITS, breached_tiles, take
 
 from .._arena import play
-from .dice import Dice, draw_rivals
+from .dice import RIVALS, Dice, draw_rivals
 
 _FORK_CHANCE = 0.7  # At most. About a quarter of all decisions are forked.
 
@@ -76,8 +76,9 @@ class _Explorer(Agent):
         """Most points are lost late in a game whose result is still in doubt, so most forks are there."""
         late = 1 - views._records["deck_size"][:, L.MAIN] / self._record["main_cards"]
         forked = self._rng.random(len(views)) < _FORK_CHANCE * late * np.minimum(1, 1.5 * (1 - values**2))
-        rows = draw_rivals(self._rng, batch.counts, logits, played)
-        return np.where(forked[:, None] & (rows >= 0), rows - batch.starts[:, None], -1)
+        rivals, chosen = np.full((len(views), RIVALS), -1), (played - batch.starts)[forked]
+        rivals[forked] = draw_rivals(self._rng, batch.counts[forked], logits[forked[batch.owners]], chosen)
+        return rivals
 
     def _act(self, views: Views) -> np.ndarray:
         batch = ENCODINGS[self._network.encoding](views)

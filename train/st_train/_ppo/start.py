@@ -20,6 +20,7 @@ from .config import ConfigError, TrainConfig
 DEFAULT_NETWORK = "hybrid"
 _FIRST_WIDTHS = ("lane_width", "trunk_width", "move_width")  # Alone, they choose the network `odds`.
 _SEE_CARDS = ("cards", "hybrid")
+_WIDTHS_OF = {"odds": _FIRST_WIDTHS} | dict.fromkeys(_SEE_CARDS, (*_FIRST_WIDTHS, "head_width"))
 
 
 class Start(NamedTuple):
@@ -62,7 +63,7 @@ def _widths(config: TrainConfig) -> dict[str, int]:
     """Those that differ from the defaults, by their names in a network's shape."""
     return {
         key.removesuffix("_width"): getattr(config, key)
-        for key in (*_FIRST_WIDTHS, "head_width")
+        for key in _WIDTHS_OF[DEFAULT_NETWORK]
         if getattr(config, key) != TrainConfig.model_fields[key].default
     }
 
@@ -103,7 +104,7 @@ def first_network(config: TrainConfig, init: Spec | None = None, code: Code | No
         kind = "odds" if for_odds else kind or DEFAULT_NETWORK
         network = DesignedNetwork(kind, _shape(config, kind), config.seed)
     for width in widths:
-        if width not in type(network.shape).model_fields or network.kind not in ("odds", *_SEE_CARDS):
+        if f"{width}_width" not in _WIDTHS_OF.get(network.kind, ()):
             raise ConfigError(f"{width}_width is not a setting of the network {network.kind}")
     if network.kind in _SEE_CARDS and prunes:
         raise ConfigError(f"prune must be 0 for the network {network.kind}, whose moves see each other")
