@@ -98,7 +98,7 @@ def test_making_a_network_leaves_the_global_generator_alone():
     assert torch.equal(before, torch.get_rng_state())
 
 
-@pytest.mark.parametrize("recipe", ["ppo-st1", "ppo-st2", "zero-st1", "zero-st2"])
+@pytest.mark.parametrize("recipe", ["ppo-st1", "ppo-st1-2004", "ppo-st2", "zero-st1", "zero-st2"])
 def test_a_later_network_is_small_and_has_its_recipe(recipe):
     name, _, preset = recipe.partition("-")
     path, config = (
