@@ -152,6 +152,15 @@ def test_our_muon_takes_the_steps_of_torchs(shape):
     assert (ours - theirs).norm() < 0.03 * (theirs - start).norm()  # torch's rounds to bfloat16.
 
 
+def test_the_momentum_of_an_idle_unit_never_becomes_subnormal():
+    weight = torch.nn.Parameter(torch.ones(2, 4))
+    optimiser, weight.grad = Muon([weight]), torch.ones(2, 4)
+    for _ in range(1000):
+        optimiser.step()
+        weight.grad[0] = 0
+    assert optimiser.state[weight]["momentum_buffer"][:, 0].tolist() == [0, pytest.approx(1)]
+
+
 def test_only_the_learners_own_moves_are_collected():
     rules, seats = st_env.rules("st2"), np.array([0, 1, 1, 0])
     rollout = collect(

@@ -8,13 +8,17 @@ from torch import Tensor
 
 from st_agents.networks._torch import fast_dtype
 
+# The momentum of an idle unit decays into subnormal numbers, on which Intel's processors are so slow that
+# training loses half its speed. So an entry counts as 0 below this share of the norm, or below this size.
+_LEAST_SHARE, _LEAST_MOMENTUM = 1e-8, 1e-18
+
 
 def _nearly_orthogonal(matrix: Tensor, coefficients: tuple[float, float, float], rounds: int) -> Tensor:
     """The matrix with every singular value moved close to 1, by Newton-Schulz iteration."""
     if len(matrix) > matrix.shape[1]:
         return _nearly_orthogonal(matrix.T, coefficients, rounds).T
     linear, cubic, quintic = coefficients
-    x = (matrix / matrix.norm().clamp(min=1e-7)).to(fast_dtype(matrix.device))
+    x = (matrix / matrix.norm().clamp(min=1e-7)).hardshrink(_LEAST_SHARE).to(fast_dtype(matrix.device))
     for _ in range(rounds):
         square = x @ x.T
         x = x.addmm(square.addmm(square, square, beta=cubic, alpha=quintic), x, beta=linear)
@@ -33,7 +37,7 @@ class Muon(torch.optim.Muon):
         rate, momentum = group["lr"], group["momentum"]
         for weight in group["params"]:
             trend = self.state[weight].setdefault("momentum_buffer", torch.zeros_like(weight))
-            trend.lerp_(weight.grad, 1 - momentum)
+            trend.copy_(trend.lerp(weight.grad, 1 - momentum).hardshrink(_LEAST_MOMENTUM))
             ahead = weight.grad.lerp(trend, momentum)
             direction = _nearly_orthogonal(ahead, group["ns_coefficients"], group["ns_steps"])
             weight.mul_(1 - rate * group["weight_decay"])
