@@ -21,11 +21,11 @@ from .._kernels import UNSOLVED, Scores, best_rows, interruptibly, move_counts, 
 from ..networks import Evaluator, restore_evaluating
 from .race import Race, race
 
-DEFAULT_BUDGET = 10_000  # Positions that the network may evaluate for one move.
+DEFAULT_BUDGET = 6000  # Positions that the network may evaluate for one move: about half a second's worth.
 _DEEPER = (4000, 30_000)  # A rollout lasts two of the searcher's turns, and one more from each such budget.
 _SOLVER_SHARE = 100  # Positions that the solver may visit in the time of one evaluation.
 _MOST_ROLLOUTS = 4096  # No more join those that are played at once.
-_LEAST_SHARE = 0.15  # Of the budget, for a game that looks decided.
+_LEAST_SHARE, _LEAST_BUDGET = 0.15, 1500  # For a game that looks decided.
 _LONE_DEALS = 16
 _PROVEN = 100  # What a proven result adds to a logit.
 
@@ -63,7 +63,7 @@ class Search(Agent):
     def _worth(self, value: float) -> int:
         """The budget for a position of this value: less when the result is in less doubt."""
         share = min(1, max(_LEAST_SHARE, 2 * (1 - value**2)))
-        return max(int(share * self._budget), min(self._budget, int(_LEAST_SHARE * DEFAULT_BUDGET)))
+        return max(int(share * self._budget), min(self._budget, _LEAST_BUDGET))
 
     def _solve(self, view: np.ndarray, actions: np.ndarray, logits: np.ndarray) -> float | None:
         """Where nothing is hidden, add exact results to the logits. Returns the value, if proven."""
