@@ -37,7 +37,7 @@ def other_draws(rules: st_env.Rules, state: np.ndarray, new: int, rng: np.random
     player, size = state["player"][0], state["deck_size"][0, L.MAIN]
     drawn = rng.permutation([card for card in range(L.FIRST_TACTIC) if new >> card & 1])
     ring = np.concatenate([drawn, state["deck"][0, L.MAIN, :size]])
-    orders = ring[np.add.outer(*[np.arange(len(ring))] * 2) % len(ring)]
+    orders = np.stack([np.roll(ring, -start) for start in range(len(ring))])
     states = take(state, np.zeros(len(ring), np.int64))
     states["hand"][:, player, L.MAIN] ^= new ^ (1 << orders[:, : len(drawn)]).sum(1)
     states["deck"][:, L.MAIN, :size] = orders[:, len(drawn) :]
@@ -74,9 +74,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     deals = []  # For each, the records with the first agent as player 0 and as player 1.
     for folder in folders:
         paths = sorted(folder.glob("deal*-seat[01]-*.json"))
-        if len(paths) < 4 or [path.name.split("-")[1] for path in paths] != ["seat0", "seat1"] * (
-            len(paths) // 2
-        ):
+        seats = [path.name.split("-")[1] for path in paths]
+        if len(seats) < 4 or seats != ["seat0", "seat1"] * (len(seats) // 2):
             parser.error(f"{folder} must hold both games of two deals or more, as --save-games writes them")
         deals += [
             [json.loads(path.read_bytes()) for path in pair]

@@ -99,15 +99,16 @@ def test_luck_adds_up_to_nothing_over_all_decks_whatever_the_judge(tool):
     rules = st_env.rules(
         "st2", colours=2, max_value=2, hand_size=1, wall=["2 high/2 low"], damaged_to_win=1, cauldrons=0
     )
-    weights, results = (
-        np.random.default_rng(0).normal(size=st_env.Batch(rules, 1).views().observation.shape[1]),
-        [],
-    )
+    weights = np.random.default_rng(0).normal(size=st_env.Batch(rules, 1).views().observation.shape[1])
+
+    def judge(views):
+        return np.sin(views.observation @ weights) ** 2
+
+    results = []
     for deck in itertools.permutations(rules.cards):
         game = st_env.Game(rules, deck=list(deck))
         while not game.outcome:
             game.play(game.legal_moves()[0])
-        judge = lambda views: np.sin(views.observation @ weights) ** 2  # noqa: E731
         results.append(tool("luck").score_and_luck(game.record(), judge, np.random.default_rng(0))[1])
     assert np.mean(results) == pytest.approx(0, abs=1e-9) and np.std(results) > 0.1
 
