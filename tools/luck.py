@@ -6,6 +6,10 @@
 When a player first decides with new cards, he could as well have drawn any others of the deck. His luck is
 how much more `ppo` values his view than it values those others on average. The mean of that is zero,
 whoever plays and however wrong the values are, so subtracting it only narrows the interval.
+
+Near the end, rollouts judge better than the network. With --endings, `ppo` plays out the start of the ending
+on shuffled decks, and so it does each later move that is not its own choice, beside that choice. The value of
+the start and the gains of those moves add up to a forecast, whose error also has a mean of zero.
 """
 
 import argparse
@@ -27,6 +31,8 @@ from st_train._stats.scores import z_score
 
 Judge = Callable[[st_env.Views], np.ndarray]  # The mover's expected score in each view.
 TRUST = 0.8  # The share of the luck that shows in the result, as fitted to other games of `ppo`.
+ENDING, ROLLOUTS = 20, 32  # The cards in the deck as an ending starts, and the rollouts of one move.
+ENDING_TRUST = 0.55  # The same share for the error of a forecast, as fitted to `ppo+search` in `st2`.
 
 
 def other_draws(rules: st_env.Rules, state: np.ndarray, new: int, rng: np.random.Generator) -> np.ndarray:
@@ -45,21 +51,73 @@ def other_draws(rules: st_env.Rules, state: np.ndarray, new: int, rng: np.random
     return states
 
 
-def score_and_luck(record: dict, judge: Judge, rng: np.random.Generator) -> tuple[float, float]:
-    """Both are player 0's."""
+def views_of(rules: st_env.Rules, states: np.ndarray) -> st_env.Views:
+    return Running(rules, states, np.arange(len(states)), None, None).views()
+
+
+def score_of(game: st_env.Game) -> float:
+    return {0: 1, None: 0.5, 1: 0}[game.outcome.winner]
+
+
+def score_and_luck(
+    record: dict, judge: Judge, rng: np.random.Generator, ending: int = 0
+) -> tuple[float, float]:
+    """Both are player 0's. Draws count while the deck has `ending` cards or more."""
     game = st_env.Game.from_record(record | {"moves": []})
     held, draws = [0, 0], []
     for move in record["moves"]:
         hand = int(game._states["hand"][0, game.player, L.MAIN])
-        if new := hand & ~held[game.player]:
+        if (new := hand & ~held[game.player]) and game._states["deck_size"][0, L.MAIN] >= ending:
             draws.append(other_draws(game.rules, game._states, new, rng))
         held[game.player] = hand
         game.play(move)
+    if not draws:
+        return score_of(game), 0
     states = join(draws)
-    values = judge(Running(game.rules, states, np.arange(len(states)), None, None).views())
+    values = judge(views_of(game.rules, states))
     values = np.where(states["player"] == 0, values, 1 - values)
     luck = sum(each[0] - each.mean() for each in np.split(values, np.cumsum([*map(len, draws)])[:-1]))
-    return {0: 1, None: 0.5, 1: 0}[game.outcome.winner], luck
+    return score_of(game), luck
+
+
+def play_out(
+    game: st_env.Game, actions: list[int], agent: st_agents.Agent, rng: np.random.Generator
+) -> np.ndarray:
+    """Player 0's mean score after each action, when the agent plays on. All meet the same shuffled decks."""
+    size = game._states["deck_size"][0, L.MAIN]
+    states = take(game._states, np.zeros(ROLLOUTS if size > 1 else 1, np.int64))
+    states["deck"][:, L.MAIN, :size] = rng.permuted(states["deck"][:, L.MAIN, :size], axis=1)
+    moves = np.repeat(actions, len(states))
+    games = Running(game.rules, join([states] * len(actions)), np.arange(len(moves)), None, None)
+    scores = np.empty(len(moves))
+    while True:
+        rewards, done = games.step(moves)
+        scores[games.live[done]] = (rewards[done, 0] + 1) / 2
+        games.drop(done)
+        if not len(games.live):
+            return scores.reshape(len(actions), -1).mean(1)
+        moves = agent.act(games.views())
+
+
+def surprise(record: dict, agent: st_agents.Agent, rng: np.random.Generator) -> float:
+    """Player 0's score, less the forecast of the ending. A game that is over before its ending has none."""
+    game, forecast = st_env.Game.from_record(record | {"moves": []}), []
+    for move in record["moves"]:
+        if game._states["deck_size"][0, L.MAIN] <= ENDING:
+            choice, played = agent.act(views_of(game.rules, game._states))[0], game.rules.action(move)
+            if not forecast:
+                forecast.append(play_out(game, [played], agent, rng)[0])
+            elif played != choice:
+                forecast.append(np.subtract(*play_out(game, [played, choice], agent, rng)))
+        game.play(move)
+    return score_of(game) - sum(forecast) if forecast else 0
+
+
+def by_endings(record: dict, agent: st_agents.Agent) -> float:
+    """Player 0's score without luck. It depends on no other game, so separate runs can be pooled."""
+    rng = np.random.default_rng(0)
+    score, luck = score_and_luck(record, lambda views: agent._score(views).wins, rng, ENDING)
+    return score - luck - ENDING_TRUST * surprise(record, agent, rng)
 
 
 def summary(scores: np.ndarray) -> str:
@@ -70,9 +128,10 @@ def summary(scores: np.ndarray) -> str:
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path, help="of one pairing, each with another --seed")
-    folders = parser.parse_args(arguments).folders
+    parser.add_argument("--endings", action="store_true", help="also play out the endings, a second a game")
+    given = parser.parse_args(arguments)
     deals = []  # For each, the records with the first agent as player 0 and as player 1.
-    for folder in folders:
+    for folder in given.folders:
         paths = sorted(folder.glob("deal*-seat[01]-*.json"))
         seats = [path.name.split("-")[1] for path in paths]
         if len(seats) < 4 or seats != ["seat0", "seat1"] * (len(seats) // 2):
@@ -91,8 +150,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
             for pair in deals
         ]
     ).T
+    estimates = {"as played": scores, "without luck": scores - TRUST * luck}
+    if given.endings:
+        estimates["with endings"] = np.array([[by_endings(each, agent) for each in pair] for pair in deals]).T
     print(f"{scores.size:,} games")
-    for label, each in (("as played", scores), ("without luck", scores - TRUST * luck)):
+    for label, each in estimates.items():
         first, player0 = (each[0] + 1 - each[1]) / 2, each.mean(0)
         print(f"{label}: the first agent {summary(first)}, player 0 {summary(player0)}")
 

@@ -113,14 +113,29 @@ def test_luck_adds_up_to_nothing_over_all_decks_whatever_the_judge(tool):
     assert np.mean(results) == pytest.approx(0, abs=1e-9) and np.std(results) > 0.1
 
 
+@pytest.mark.parametrize("ending", [3, 20])
+def test_surprises_add_up_to_nothing_over_all_decks_whoever_played(tool, monkeypatch, ending):
+    rules = st_env.rules(
+        "st2", colours=2, max_value=2, hand_size=1, wall=["2 high/2 low", "2 low/2 high"], damaged_to_win=1
+    )
+    luck, agent, results = tool("luck"), st_agents.load("odds", rules), []
+    monkeypatch.setattr(luck, "ENDING", ending)
+    for deck in itertools.permutations(rules.cards):
+        game = st_env.Game(rules, deck=list(deck))
+        while not game.outcome:
+            game.play(game.legal_moves()[0])
+        results.append(luck.surprise(game.record(), agent, np.random.default_rng(0)))
+    assert np.mean(results) == pytest.approx(0, abs=1e-9) and np.std(results) > 0.1
+
+
 def test_luck_is_taken_out_of_the_scores_that_eval_gave(tool, tmp_path, capsys):
     rules = st_env.rules(
         "st2", colours=3, max_value=4, hand_size=2, wall=["2 any/2 low"] * 2, damaged_to_win=2
     )
     result = st_train.evaluate("odds", "random", rules, 40, save_games=tmp_path, workers=1)
-    tool("luck").main([str(tmp_path)])
-    count, played, adjusted = capsys.readouterr().out.splitlines()
-    assert count == "40 games" and played.split(":")[1] != adjusted.split(":")[1]
+    tool("luck").main([str(tmp_path), "--endings"])
+    count, played, *adjusted = capsys.readouterr().out.splitlines()
+    assert count == "40 games" and len({line.split(":")[1] for line in [played, *adjusted]}) == 3
     assert f"agent {result.score:.1%}" in played and f"player 0 {result.player0_score:.1%}" in played
     next(tmp_path.glob("deal00003-seat0*")).unlink()
     with pytest.raises(SystemExit):
