@@ -24,7 +24,7 @@ import st_agents
 import st_env
 from st_env._core import layout as L
 from st_env._core import loops
-from st_env._games import Running
+from st_env._games import Running, views_in
 from st_env._games.states import join, take
 from st_env._rules import codebook
 from st_train._stats.scores import z_score
@@ -51,10 +51,6 @@ def other_draws(rules: st_env.Rules, state: np.ndarray, new: int, rng: np.random
     return states
 
 
-def views_of(rules: st_env.Rules, states: np.ndarray) -> st_env.Views:
-    return Running(rules, states, np.arange(len(states)), None, None).views()
-
-
 def score_of(game: st_env.Game) -> float:
     return {0: 1, None: 0.5, 1: 0}[game.outcome.winner]
 
@@ -74,7 +70,7 @@ def score_and_luck(
     if not draws:
         return score_of(game), 0
     states = join(draws)
-    values = judge(views_of(game.rules, states))
+    values = judge(Running(game.rules, states, np.arange(len(states)), None, None).views())
     values = np.where(states["player"] == 0, values, 1 - values)
     luck = sum(each[0] - each.mean() for each in np.split(values, np.cumsum([*map(len, draws)])[:-1]))
     return score_of(game), luck
@@ -104,7 +100,7 @@ def surprise(record: dict, agent: st_agents.Agent, rng: np.random.Generator) -> 
     game, forecast = st_env.Game.from_record(record | {"moves": []}), []
     for move in record["moves"]:
         if game._states["deck_size"][0, L.MAIN] <= ENDING:
-            choice, played = agent.act(views_of(game.rules, game._states))[0], game.rules.action(move)
+            choice, played = agent.act(views_in([game], 0, False))[0], game.rules.action(move)
             if not forecast:
                 forecast.append(play_out(game, [played], agent, rng)[0])
             elif played != choice:

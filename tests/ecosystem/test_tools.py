@@ -133,9 +133,13 @@ def test_luck_is_taken_out_of_the_scores_that_eval_gave(tool, tmp_path, capsys):
         "st2", colours=3, max_value=4, hand_size=2, wall=["2 any/2 low"] * 2, damaged_to_win=2
     )
     result = st_train.evaluate("odds", "random", rules, 40, save_games=tmp_path, workers=1)
+    tool("luck").main([str(tmp_path)])
+    count, played, adjusted = capsys.readouterr().out.splitlines()
+    assert count == "40 games" and played.split(":")[1] != adjusted.split(":")[1]
     tool("luck").main([str(tmp_path), "--endings"])
-    count, played, *adjusted = capsys.readouterr().out.splitlines()
-    assert count == "40 games" and len({line.split(":")[1] for line in [played, *adjusted]}) == 3
+    *same, endings = capsys.readouterr().out.splitlines()
+    assert same == [count, played, adjusted]
+    assert len({line.split(":")[1] for line in (played, adjusted, endings)}) == 3
     assert f"agent {result.score:.1%}" in played and f"player 0 {result.player0_score:.1%}" in played
     next(tmp_path.glob("deal00003-seat0*")).unlink()
     with pytest.raises(SystemExit):
