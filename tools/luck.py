@@ -31,8 +31,11 @@ from st_train._stats.scores import z_score
 
 Judge = Callable[[st_env.Views], np.ndarray]  # The mover's expected score in each view.
 TRUST = 0.8  # The share of the luck that shows in the result, as fitted to other games of `ppo`.
-ENDING, ROLLOUTS = 20, 32  # The cards in the deck as an ending starts, and the rollouts of one move.
-ENDING_TRUST = 0.55  # The same share for the error of a forecast, as fitted to `ppo+search` in `st2`.
+ROLLOUTS = 32  # For each move of an ending.
+# With --endings, by the cards in the deck: the share of the luck until then, and of the surprise after.
+# They are fitted to `ppo+search`. Other shares would change the interval's width, but add no bias.
+LUCK_SHARES = {"st1": {28: 0.7, 0: 0.3}, "st2": {20: 1.0}}
+SURPRISE_SHARES = {"st1": {28: 0.4, 14: 0.2, 4: 0.25}, "st2": {20: 0.55}}
 
 
 def other_draws(rules: st_env.Rules, state: np.ndarray, new: int, rng: np.random.Generator) -> np.ndarray:
@@ -95,11 +98,11 @@ def play_out(
         moves = agent.act(games.views())
 
 
-def surprise(record: dict, agent: st_agents.Agent, rng: np.random.Generator) -> float:
-    """Player 0's score, less the forecast of the ending. A game that is over before its ending has none."""
+def surprise(record: dict, agent: st_agents.Agent, rng: np.random.Generator, ending: int) -> float:
+    """Player 0's score, less the forecast from a deck of `ending` cards. A game that ends sooner has none."""
     game, forecast = st_env.Game.from_record(record | {"moves": []}), []
     for move in record["moves"]:
-        if game._states["deck_size"][0, L.MAIN] <= ENDING:
+        if game._states["deck_size"][0, L.MAIN] <= ending:
             choice, played = agent.act(views_in([game], 0, False))[0], game.rules.action(move)
             if not forecast:
                 forecast.append(play_out(game, [played], agent, rng)[0])
@@ -111,9 +114,13 @@ def surprise(record: dict, agent: st_agents.Agent, rng: np.random.Generator) -> 
 
 def by_endings(record: dict, agent: st_agents.Agent) -> float:
     """Player 0's score without luck. It depends on no other game, so separate runs can be pooled."""
-    rng = np.random.default_rng(0)
-    score, luck = score_and_luck(record, lambda views: agent._score(views).wins, rng, ENDING)
-    return score - luck - ENDING_TRUST * surprise(record, agent, rng)
+    rng, game = np.random.default_rng(0), st_env.Game.from_record(record)
+    score = score_of(game)
+    for ending, share in LUCK_SHARES[game.rules.game].items():
+        score -= share * score_and_luck(record, lambda views: agent._score(views).wins, rng, ending)[1]
+    for ending, share in SURPRISE_SHARES[game.rules.game].items():
+        score -= share * surprise(record, agent, rng, ending)
+    return score
 
 
 def summary(scores: np.ndarray) -> str:

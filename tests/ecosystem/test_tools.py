@@ -114,24 +114,28 @@ def test_luck_adds_up_to_nothing_over_all_decks_whatever_the_judge(tool):
 
 
 @pytest.mark.parametrize("ending", [3, 20])
-def test_surprises_add_up_to_nothing_over_all_decks_whoever_played(tool, monkeypatch, ending):
+def test_surprises_add_up_to_nothing_over_all_decks_whoever_played(tool, ending):
     rules = st_env.rules(
         "st2", colours=2, max_value=2, hand_size=1, wall=["2 high/2 low", "2 low/2 high"], damaged_to_win=1
     )
     luck, agent, results = tool("luck"), st_agents.load("odds", rules), []
-    monkeypatch.setattr(luck, "ENDING", ending)
     for deck in itertools.permutations(rules.cards):
         game = st_env.Game(rules, deck=list(deck))
         while not game.outcome:
             game.play(game.legal_moves()[0])
-        results.append(luck.surprise(game.record(), agent, np.random.default_rng(0)))
+        results.append(luck.surprise(game.record(), agent, np.random.default_rng(0), ending))
     assert np.mean(results) == pytest.approx(0, abs=1e-9) and np.std(results) > 0.1
 
 
-def test_luck_is_taken_out_of_the_scores_that_eval_gave(tool, tmp_path, capsys):
-    rules = st_env.rules(
-        "st2", colours=3, max_value=4, hand_size=2, wall=["2 any/2 low"] * 2, damaged_to_win=2
-    )
+@pytest.mark.parametrize(
+    ("game", "options"),
+    [
+        ("st1", {"lanes": 1, "stones_to_win": 1, "adjacent_to_win": 1}),
+        ("st2", {"wall": ["2 any/2 low"] * 2, "damaged_to_win": 2}),
+    ],
+)
+def test_luck_is_taken_out_of_the_scores_that_eval_gave(tool, tmp_path, capsys, game, options):
+    rules = st_env.rules(game, colours=3, max_value=4, hand_size=2, **options)
     result = st_train.evaluate("odds", "random", rules, 40, save_games=tmp_path, workers=1)
     tool("luck").main([str(tmp_path)])
     count, played, adjusted = capsys.readouterr().out.splitlines()
