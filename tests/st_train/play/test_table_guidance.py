@@ -88,8 +88,8 @@ def test_the_set_up_explains_the_games_the_opponents_and_the_rules(page, tmp_pat
         expect(page.locator("#about-game")).to_contain_text("attacks a wall")
         games = page.locator("[name=game] option").evaluate_all("all => all.map(each => each.value)")
         assert games.index("st2-tactics-v1") < games.index("st2-tactics")
-        *labels, unrated = page.locator("[name=opponent] option").all_inner_texts()
-        assert unrated == "Strongest: ppo+search"
+        labels = page.locator("[name=opponent] option").all_inner_texts()
+        assert labels[-1].startswith("Strongest: ppo+search")
         ratings = [int(label.split("rated ")[1].replace("\N{MINUS SIGN}", "-")) for label in labels]
         assert ratings == sorted(ratings) and labels[1].startswith("Beginner")
         page.click("#read-rules")
