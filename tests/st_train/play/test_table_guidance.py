@@ -82,14 +82,15 @@ def test_an_old_record_asks_for_an_opponent_and_a_finished_one_is_reviewed(page,
 
 
 def test_the_set_up_explains_the_games_the_opponents_and_the_rules(page, tmp_path):
-    with serving(make_lobby(tmp_path)) as url:
+    with serving(make_lobby(tmp_path, opponents=("odds", "odds~0.25"))) as url:
         page.goto(url)
         page.select_option("[name=game]", "st2")
         expect(page.locator("#about-game")).to_contain_text("attacks a wall")
         games = page.locator("[name=game] option").evaluate_all("all => all.map(each => each.value)")
         assert games.index("st2-tactics-v1") < games.index("st2-tactics")
-        labels = page.locator("[name=opponent] option").all_inner_texts()
-        assert labels[-1].startswith("Strongest: ppo+search")
+        unrated, *labels = page.locator("[name=opponent] option").all_inner_texts()
+        assert unrated == "odds~0.25"
+        assert labels[-1] == "Strongest: ppo+search, rated +274"
         ratings = [int(label.split("rated ")[1].replace("\N{MINUS SIGN}", "-")) for label in labels]
         assert ratings == sorted(ratings) and labels[1].startswith("Beginner")
         page.click("#read-rules")
