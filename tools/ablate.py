@@ -12,16 +12,14 @@ import numpy as np
 import torch
 
 import st_agents
-from st_agents._networks._policy import Policy
 from st_agents._networks._torch.network import Network
 from st_env import Rules
 from st_train._arena import MONITORING, scores_by_seat
-from st_train._balance.intervals import with_seeds
 from st_train._ppo.config import TrainConfig
 from st_train._ppo.learner import Learner
 from st_train._ppo.process_group import ProcessGroup
 from st_train._ppo.start import first_network
-from st_train._stats.scores import Pairs
+from st_train._stats.scores import Pairs, with_seeds
 from st_train.cli._common import assignments
 
 
@@ -31,7 +29,7 @@ def trained(config: TrainConfig, seconds: float) -> Learner:
     learner.warm_up()
     end = time.process_time() + seconds
     while time.process_time() < end:
-        learner.update()
+        learner.iterate()
     return learner
 
 
@@ -39,16 +37,7 @@ def summary(rules: Rules, networks: list[Network], games: int) -> str:
     """Each network plays `games` on deals of its own. The interval holds the spread between them too."""
     odds = st_agents.load("odds", rules)
     results = [
-        Pairs.of(
-            scores_by_seat(
-                rules,
-                Policy("", rules, network),
-                odds,
-                games // 2,
-                seed,
-                MONITORING,
-            )
-        )
+        Pairs.of(scores_by_seat(rules, network.policy("", rules), odds, games // 2, seed, MONITORING))
         for seed, network in enumerate(networks)
     ]
     scores, total = np.array([each.score() for each in results]), sum(results, Pairs())

@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-TORCHRUN = sys.executable, str(Path(__file__).with_name("local_torchrun.py"))
+TORCHRUN = sys.executable, "-m", "st_train.torchrun"
 
 
 def speed(sizes: list[int], rules: str, seconds: float) -> float:

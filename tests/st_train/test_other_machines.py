@@ -11,6 +11,7 @@ import torch
 import st_env
 import st_train
 from contests import CHANCY_BOT, schotten
+from st_agents._networks._torch import choose_device
 from st_train._ppo import process_group
 
 TINY = {"games": 4, "monitor_games": 0, "steps": 1}
@@ -36,21 +37,22 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 def one_gpu(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "set_device", lambda _: None)
 
 
 def test_windows_trains_on_one_worker_and_gets_no_interface_name(monkeypatch):
     monkeypatch.delenv("GLOO_SOCKET_IFNAME", raising=False)
     monkeypatch.setattr(process_group, "cores", lambda: 4)
-    assert process_group.default_workers(torch.device("cpu")) == 4
+    assert process_group.default_workers("cpu") == 4
     monkeypatch.setattr(sys, "platform", "win32")
     process_group.keep_to_loopback()
-    assert process_group.default_workers(torch.device("cpu")) == 1 and "GLOO_SOCKET_IFNAME" not in os.environ
+    assert process_group.default_workers("cpu") == 1 and "GLOO_SOCKET_IFNAME" not in os.environ
 
 
 def test_ranks_share_a_gpu(one_gpu, monkeypatch):
     monkeypatch.setattr(torch, "zeros", lambda *_, **__: None)
     monkeypatch.setenv("LOCAL_RANK", "3")
-    assert process_group.choose_device("auto") == torch.device("cuda", 0)
+    assert choose_device("auto") == torch.device("cuda", 0)
 
 
 def test_a_gpu_that_fails_is_refused_before_the_folder_is_touched(one_gpu, monkeypatch):

@@ -14,6 +14,7 @@ from ._contests import (
 )
 from ._ppo import ConfigError, Trained, train
 from ._stats import Sprt
+from ._sweeps import Sweep, SweepGroup, sweep
 
 __all__ = [
     "ConfigError",
@@ -21,6 +22,8 @@ __all__ = [
     "Exploit",
     "Placing",
     "Sprt",
+    "Sweep",
+    "SweepGroup",
     "Tournament",
     "Trained",
     "Unfinished",
@@ -28,6 +31,7 @@ __all__ = [
     "evaluate",
     "exploit",
     "rate",
+    "sweep",
     "tournament",
     "train",
 ]

@@ -45,26 +45,78 @@ class Games:
         return game
 
 
-def _answers(agent: Agent, batch: Batch, rows: np.ndarray, live: np.ndarray, games: Games) -> np.ndarray:
-    """The agent's action in these rows of the batch, which holds the games `live`; NONE where it forfeits."""
-    actions, left = np.full(len(rows), L.NONE, np.int64), np.arange(len(rows))
-    while len(left):
-        try:
-            actions[left] = agent.act(batch.views(rows[left]))
-            break
-        except AgentError as error:
-            if isinstance(error, LoadError):
-                raise
-            if not agent._forfeits:
-                if error.index is not None or len(rows) == 1:
-                    error.record = games.game(live[rows[error.index or 0]]).record()
-                raise
-            if error.index is None:  # A fault of the whole batch.
+class Arena:
+    """Games under way between two sides. Side p is player p, or the other way round where `swapped` is 1.
+
+    deals: int64 [n], generator states. seeds: int64 [n], for the agents' own chance; unrelated to the deals.
+    Games are numbered from `first_game`, or else from a number that the seeds pick among 2 ** 52.
+    `batch` holds those that go on, `live` their places among the deals, and `games` those that are over.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        deals: np.ndarray,
+        seeds: np.ndarray,
+        history: bool,
+        swapped: np.ndarray | None = None,
+        first_game: int | None = None,
+    ) -> None:
+        self.games, self.live, self._swapped = Games(rules, deals), np.arange(len(deals)), swapped
+        first = int(seeds[0]) % (1 << GAME_BITS) if first_game is None else first_game
+        self.batch = Batch.from_deals(rules, deals, agent_seeds=seeds, first_game=first, history=history)
+
+    def __len__(self) -> int:
+        return len(self.live)
+
+    @property
+    def sides(self) -> np.ndarray:
+        """For each live game, the side to move."""
+        return self.batch.player if self._swapped is None else self.batch.player ^ self._swapped[self.live]
+
+    def ask(self, agent: Agent, rows: np.ndarray) -> np.ndarray:
+        """The agent's action in these rows of the batch, or NONE where it forfeits.
+
+        A user's bot that fails and may not forfeit raises `AgentError`, with the record of its game.
+        """
+        actions, left = np.full(len(rows), L.NONE, np.int64), np.arange(len(rows))
+        while len(left):
+            try:
+                actions[left] = agent.act(self.batch.views(rows[left]))
                 break
-            given = 0 if isinstance(agent, Weaker) else len(error._answers)
-            actions[left[:given]] = error._answers[:given]
-            left = np.delete(left, error.index)[given:]
-    return actions
+            except AgentError as error:
+                if isinstance(error, LoadError):
+                    raise
+                if not agent._forfeits:
+                    if error.index is not None or len(rows) == 1:
+                        error.record = self.games.game(self.live[rows[error.index or 0]]).record()
+                    raise
+                if error.index is None:  # A fault of the whole batch.
+                    break
+                given = 0 if isinstance(agent, Weaker) else len(error._answers)
+                actions[left[:given]] = error._answers[:given]
+                left = np.delete(left, error.index)[given:]
+        return actions
+
+    def _end(self, rows: np.ndarray, finals: np.ndarray) -> None:
+        put(self.games.states, self.live[rows], finals)
+        self.batch, self.live = self.batch[~rows], self.live[~rows]
+
+    def step(self, actions: np.ndarray, watcher: Watcher | None = None) -> None:
+        """Make an action in each live game. Where it is NONE, the side to move loses."""
+        if (lost := actions == L.NONE).any():
+            finals = records_of(self.batch[lost])
+            finals["winner"], self.games.forfeited[self.live[lost]] = 1 - finals["player"], self.sides[lost]
+            self._end(lost, finals)
+            actions = actions[~lost]
+        self.games._actions.append(np.full(len(self.games.deals), L.NONE, np.int16))
+        self.games._actions[-1][self.live] = actions
+        before = take(records_of(self.batch)) if watcher else None
+        _, done = self.batch.step(actions)
+        if watcher and before is not None:
+            watcher(self.live, before, actions, records_of(self.batch))
+        if done.any():
+            self._end(done, take(records_of(self.batch), done))
 
 
 def play(
@@ -73,48 +125,20 @@ def play(
     deals: np.ndarray,
     seeds: np.ndarray,
     watcher: Watcher | None = None,
-    swapped: np.ndarray | None = None,
     first_game: int | None = None,
 ) -> Games:
-    """Play each deal to its end, with seats[p] as player p, or the other way round where `swapped` is 1.
-
-    deals: int64 [n], generator states. seeds: int64 [n], for the agents' own chance; unrelated to the deals.
-    Games are numbered from `first_game`, or else from a number that the seeds pick among 2 ** 52.
-    A user's bot that fails raises `AgentError` with the record of its game, or else forfeits that game.
-    """
-    games, live = Games(rules, deals), np.arange(len(deals))
-    batch = Batch.from_deals(
-        rules,
-        deals,
-        agent_seeds=seeds,
-        first_game=int(seeds[0]) % (1 << GAME_BITS) if first_game is None else first_game,
-        history=any(agent.needs_history for agent in seats),
-    )
-    while len(batch):
-        actions = np.empty(len(batch), np.int64)
-        sides = batch.player if swapped is None else batch.player ^ swapped[live]
-        if seats[0] is seats[1]:
-            sides = np.zeros(len(batch), np.int8)
+    """Play each deal to its end, with seats[p] as player p. The other arguments are as for `Arena`."""
+    arena = Arena(rules, deals, seeds, any(agent.needs_history for agent in seats), first_game=first_game)
+    while len(arena):
+        actions = np.empty(len(arena), np.int64)
+        sides = np.zeros(len(arena), np.int8) if seats[0] is seats[1] else arena.sides
         for side, agent in enumerate(seats):
             if len(rows := np.flatnonzero(sides == side)):
                 started = time.perf_counter()
-                actions[rows] = _answers(agent, batch, rows, live, games)
-                games.thought[side] += time.perf_counter() - started, len(rows)
-        if (lost := actions == L.NONE).any():
-            finals = records_of(batch[lost])
-            finals["winner"], games.forfeited[live[lost]] = 1 - finals["player"], sides[lost]
-            put(games.states, live[lost], finals)
-            batch, live, actions = batch[~lost], live[~lost], actions[~lost]
-        games._actions.append(np.full(len(deals), L.NONE, np.int16))
-        games._actions[-1][live] = actions
-        before = take(records_of(batch)) if watcher else None
-        _, done = batch.step(actions)
-        if watcher and before is not None:
-            watcher(live, before, actions, records_of(batch))
-        if done.any():
-            put(games.states, live[done], take(records_of(batch), done))
-            batch, live = batch[~done], live[~done]
-    return games
+                actions[rows] = arena.ask(agent, rows)
+                arena.games.thought[side] += time.perf_counter() - started, len(rows)
+        arena.step(actions, watcher)
+    return arena.games
 
 
 def scores_by_seat(

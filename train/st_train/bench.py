@@ -24,6 +24,8 @@ from st_env._games import MAX_BATCH
 from st_env._rules import OFFERED_PRESETS, RulesLike
 from st_env._support import brief, require, whole_number
 
+from ._jobs import cores
+
 __all__ = ["measure"]
 
 BENCH_FORMAT = 1
@@ -360,6 +362,6 @@ def _machine() -> dict[str, Any]:
             versions[package] = metadata.version(package)
     return {
         "processor": models[0] if models else platform.processor() or platform.machine(),
-        "cores": len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count(),
+        "cores": cores(),
         "versions": versions,
     }

@@ -14,6 +14,7 @@ from .._bots import GreedyBot, Ismcts, OddsBot, RandomBot, Weaker
 from .._code import Code, hashes_of, name_from, program_files, sha256
 from .._networks import (
     SHIPPED_VERSIONS,
+    VIEWS_IN_A_GPU_PASS,
     Policy,
     array_network,
     check_rules,
@@ -49,6 +50,7 @@ class Spec:
     hashes: tuple[tuple[str, str], ...] = ()
     hashes_beside: tuple[tuple[str, str], ...] = ()  # Of the modules and data that its code depends on.
     epsilon: float = 0  # The chance that it misses its best move.
+    device: str = "cpu"  # Where a network plays, as for `choose_device`.
     # For a user's bot or program:
     folder: str = ""  # Where a program was named.
     move_seconds: float | None = None
@@ -101,12 +103,18 @@ class Spec:
 
         return read_checkpoint(network_file(self.source, rules), self.weights)
 
-    def _player(self, rules: Rules) -> Any:
-        """Its network as it plays: without torch, if it is of a built-in design."""
+    def _policy(self, rules: Rules) -> Policy:
+        """On a CPU, a network of a built-in design plays without torch."""
+        if self.device != "cpu":
+            require("train", f"the device {self.device}", "torch")
+            from .._networks._torch import SplitPlayer, choose_device
+
+            if (device := choose_device(self.device)).type != "cpu":
+                return Policy(self.name, rules, SplitPlayer(self.network(rules), device), VIEWS_IN_A_GPU_PASS)
         if self.code or kind_of(data := self._opened(rules), self.source) not in DESIGNS:
-            return self.network(rules)
+            return Policy(self.name, rules, self.network(rules))
         check_rules(data, self.source, rules, self.is_shipped)
-        return array_network(data, self.source)
+        return Policy(self.name, rules, array_network(data, self.source))
 
     def network(self, rules: Rules, any_variant: bool = False) -> Any:
         """Its network as a torch module. A shipped one serves any variant."""
@@ -131,7 +139,7 @@ class Spec:
 
     def at_its_best(self, rules: Rules, seed: int = 0) -> Agent:
         if self.kind == "network":
-            policy = Policy(self.name, rules, self._player(rules))
+            policy = self._policy(rules)
             if self.searches:
                 return Search(policy, rules, self.budget or DEFAULT_BUDGET, seed=seed, name=self.name)
             return policy

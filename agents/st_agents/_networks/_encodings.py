@@ -1,12 +1,15 @@
 """What networks are shown. An encoding never changes once a network on it is released."""
 
 import functools
+import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from st_env import Views
+from st_env._core import loops
 from st_env._games import records_of
 from st_env._rules import codebook
 
@@ -16,34 +19,16 @@ from .._kernels.encoding1 import write_features
 from .._kernels.hybrid import ADDED_WIDTH, OF_LANES, OF_MOVES, add_columns
 from .._kernels.odds import WIDTH, tuned_for
 
-_VIEW_STEP, _MOVE_STEP = 8, 128
+VIEW_STEP, MOVE_STEP = 8, 128  # For `padded`.
+_LEAST_FOR_A_THREAD = 32  # Views. Fewer take less time than waking it.
+
+Layout = Sequence[tuple[tuple[int, ...], Any]]  # The shape and dtype of each of some arrays.
 
 
 def padded(rows: int, least: int) -> int:
     """Matrix libraries build and keep code for each shape that they meet, so only a few shapes are used."""
     step = max(least if rows > least // 2 else least // 8, 1 << max(rows.bit_length() - 4, 0))
     return -(-rows // step) * step
-
-
-def _blank(rows: int, least: int, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-    array = np.empty((padded(rows, least), *shape), dtype)
-    array[rows:] = 0
-    return array
-
-
-def _joined(arrays: Sequence[np.ndarray], rows: Sequence[np.ndarray], least: int) -> np.ndarray:
-    """The numbered rows of each array, one after another. Histories are filled up to the longest."""
-    if len({array.shape[1:] for array in arrays}) > 1:
-        longest = max(array.shape[1] for array in arrays)
-        arrays = [
-            np.pad(each, [(0, 0), (0, longest - each.shape[1]), (0, 0)], constant_values=-1)
-            for each in arrays
-        ]
-    out, at = _blank(sum(map(len, rows)), least, arrays[0].shape[1:], arrays[0].dtype), 0
-    for array, chosen in zip(arrays, rows, strict=True):
-        array.take(chosen, axis=0, out=out[at : at + len(chosen)], mode="clip")
-        at += len(chosen)
-    return out
 
 
 class Encoded(NamedTuple):
@@ -64,104 +49,144 @@ class Encoded(NamedTuple):
         """int64 [N]: the view of each move."""
         return np.repeat(np.arange(len(self.counts)), self.counts)
 
-    def with_moves(self, rows: np.ndarray) -> Self:
-        """The same views with only these move rows, which must be in rising order."""
-        by_move = tuple(_joined([array], [rows], _MOVE_STEP) for array in self.by_move)
-        counts = np.bincount(self.owners[rows], minlength=len(self.counts))
-        return type(self)(self.by_view, by_move, counts, self.actions[rows])
+    @property
+    def has_grid(self) -> bool:
+        """Whether it has the arrays of `cards`, whose last says which moves begin a row of their grid."""
+        return len(self.by_move) == len(_CARDS.by_move)
 
-    def _rows(self, views: np.ndarray) -> np.ndarray:
-        counts = self.counts[views]
-        return np.repeat(self.starts[views] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+    @property
+    def grid_rows(self) -> int:
+        return int(np.count_nonzero(self.by_move[-1])) if self.has_grid else 0
 
-    @classmethod
-    def gather(cls, parts: Sequence[tuple[Self, np.ndarray]]) -> Self:
-        """The numbered views of each part, in one."""
-        views, rows = [views for _, views in parts], [part._rows(views) for part, views in parts]
-        by_view, by_move, _, actions = zip(*(part for part, _ in parts), strict=True)
-        return cls(
-            tuple(_joined(arrays, views, _VIEW_STEP) for arrays in zip(*by_view, strict=True)),
-            tuple(_joined(arrays, rows, _MOVE_STEP) for arrays in zip(*by_move, strict=True)),
-            np.concatenate([part.counts[views] for part, views in parts]),
-            np.concatenate([each[chosen] for each, chosen in zip(actions, rows, strict=True)]),
-        )
+    def grid_rows_by_view(self) -> np.ndarray:
+        """int64 [B]."""
+        if not self.has_grid:
+            return np.zeros(len(self.counts), np.int64)
+        return np.add.reduceat(self.by_move[-1], self.starts, dtype=np.int64)
+
+    def part(self, views: slice, moves: slice) -> Self:
+        """Not a copy."""
+        by_view, by_move = [each[views] for each in self.by_view], [each[moves] for each in self.by_move]
+        return type(self)(tuple(by_view), tuple(by_move), self.counts[views], self.actions[moves])
 
 
-def _odds_features(views: Views) -> Encoded:
-    """By view a summary [WIDTH] and the lanes [L, WIDTH]; by move its features [WIDTH] and its lane or -1."""
-    rules, counts = views.rules, move_counts(records_of(views))
-    actions = np.empty(counts.sum(), np.int64)
-    summaries, lanes = (
-        _blank(len(views), _VIEW_STEP, (*each, WIDTH), np.int16) for each in ((), (rules.lanes,))
-    )
-    moves, homes = (
-        _blank(len(actions), _MOVE_STEP, *each) for each in (((WIDTH,), np.int16), ((), np.int64))
-    )
-    write_features(
-        codebook(rules).record,
-        tuned_for(rules.game),
-        records_of(views),
-        summaries,
-        lanes,
-        moves,
-        actions,
-        homes,
-    )
-    return Encoded((summaries, lanes), (moves, homes), counts, actions)
+def _separate_arrays(layout: Layout) -> list[np.ndarray]:
+    return [np.empty(*each) for each in layout]
 
 
-def _observations(views: Views) -> Encoded:
-    """By view the environments' observation and mask."""
-    actions = np.empty((counts := move_counts(records_of(views))).sum(), np.int64)
-    list_actions(records_of(views), actions)
-    return Encoded((views.observation, views.mask), (), counts, actions)
+@functools.cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """One for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(threads, "encoder")
 
 
-def _observations_and_histories(views: Views) -> Encoded:
-    batch = _observations(views)
-    return batch._replace(by_view=(*batch.by_view, views.events))
+class Encoding(NamedTuple):
+    """The layout of one view's rows and of one move's, and a function that fills those and the actions."""
+
+    by_view: Callable[[Views], Layout]
+    by_move: Layout
+    write: Callable[[Views, Encoded], None]
+
+    def __call__(
+        self,
+        views: Views,
+        threads: int = 1,
+        allocate: Callable[[Layout], list[np.ndarray]] = _separate_arrays,
+    ) -> Encoded:
+        counts = move_counts(records_of(views))
+        size, moves, by_view = len(counts), int(counts.sum()), self.by_view(views)
+        view_rows, move_rows = padded(size, VIEW_STEP), padded(moves, MOVE_STEP)
+        layout = [((view_rows, *shape), dtype) for shape, dtype in by_view]
+        layout += [((move_rows, *shape), dtype) for shape, dtype in self.by_move]
+        *arrays, own_counts, actions = allocate([*layout, ((size,), np.int64), ((moves,), np.int64)])
+        own_counts[:] = counts
+        for place, array in enumerate(arrays):
+            array[size if place < len(by_view) else moves :] = 0
+        out = Encoded(tuple(arrays[: len(by_view)]), tuple(arrays[len(by_view) :]), own_counts, actions)
+        if (parts := min(threads, size // _LEAST_FOR_A_THREAD)) < 2:
+            self.write(views, out)
+            return out
+        cuts, ends = np.linspace(0, size, parts + 1, dtype=int), np.append(out.starts, moves)
+
+        def write_part(start: int, stop: int) -> None:
+            self.write(views[start:stop], out.part(slice(start, stop), slice(ends[start], ends[stop])))
+
+        list(_pool(threads, os.getpid()).map(write_part, cuts, cuts[1:]))
+        return out
 
 
-def _cards(views: Views, spare: int = 0) -> Encoded:
-    """By view a summary and the lanes; by move its features, its lane or -1, and whether it begins a row."""
-    rules, counts = views.rules, move_counts(records_of(views))
-    actions = np.empty(counts.sum(), np.int64)
-    summaries, lanes = (
-        _blank(len(views), _VIEW_STEP, each, np.int8)
-        for each in ((SUMMARY_WIDTH,), (rules.lanes, LANE_WIDTH + spare))
-    )
-    moves, homes, firsts = (
-        _blank(len(actions), _MOVE_STEP, *each)
-        for each in (((MOVE_WIDTH + spare,), np.int8), ((), np.int64), ((), np.bool_))
-    )
-    write_cards(codebook(rules).record, records_of(views), summaries, lanes, moves, homes, firsts, actions)
-    return Encoded((summaries, lanes), (moves, homes, firsts), counts, actions)
+def _write_odds(views: Views, out: Encoded) -> None:
+    (summaries, lanes), (moves, move_lanes) = out.by_view, out.by_move
+    record, tuned = codebook(views.rules).record, tuned_for(views.rules.game)
+    write_features(record, tuned, records_of(views), summaries, lanes, moves, out.actions, move_lanes)
 
 
-def _hybrid(views: Views) -> Encoded:
-    batch, odds = _cards(views, ADDED_WIDTH), _odds_features(views)
-    lanes = batch.by_view[1]
+def _write_cards(views: Views, out: Encoded) -> None:
+    (*_, summaries, lanes), (moves, move_lanes, begins_row) = out.by_view, out.by_move
+    record = codebook(views.rules).record
+    write_cards(record, records_of(views), summaries, lanes, moves, move_lanes, begins_row, out.actions)
+
+
+def _write_hybrid(views: Views, out: Encoded) -> None:
+    _write_cards(views, out)
+    odds, lanes = _ODDS(views), out.by_view[1][: len(views)]
     add_columns(odds.by_view[1].reshape(-1, WIDTH), OF_LANES, lanes.reshape(-1, lanes.shape[2]))
-    add_columns(odds.by_move[0], OF_MOVES, batch.by_move[0])
-    return batch
+    add_columns(odds.by_move[0], OF_MOVES, out.by_move[0][: len(out.actions)])
 
 
-def _with_features(encode: Callable[[Views], Encoded], views: Views) -> Encoded:
-    """The arrays of `_cards` follow those of `encode`."""
-    batch, cards = encode(views), _cards(views)
-    return cards._replace(by_view=batch.by_view + cards.by_view)
+# By view a summary and the lanes. By move its features, and its lane or -1.
+_ODDS = Encoding(
+    lambda views: [((WIDTH,), np.int16), ((views.rules.lanes, WIDTH), np.int16)],
+    [((WIDTH,), np.int16), ((), np.int64)],
+    _write_odds,
+)
+
+
+def _like_cards(spare: int, write: Callable[[Views, Encoded], None]) -> Encoding:
+    """By view a summary and the lanes; by move its features, its lane or -1, and whether it begins a row."""
+    return Encoding(
+        lambda views: [((SUMMARY_WIDTH,), np.int8), ((views.rules.lanes, LANE_WIDTH + spare), np.int8)],
+        [((MOVE_WIDTH + spare,), np.int8), ((), np.int64), ((), np.bool_)],
+        write,
+    )
+
+
+_CARDS = _like_cards(0, _write_cards)
+
+
+def _observations(history: bool, features: bool) -> Encoding:
+    """By view the environments' observation and mask, then any events, and then any arrays of `cards`."""
+
+    def by_view(views: Views) -> Layout:
+        layout: list[Any] = [((codebook(views.rules).observation_size,), np.int8)]
+        layout += [((views.rules.num_actions,), np.int8)]
+        layout += [(views[:0].events.shape[1:], np.int16)] if history else []
+        return [*layout, *_CARDS.by_view(views)] if features else layout
+
+    def write(views: Views, out: Encoded) -> None:
+        records, (observations, masks, *rest) = records_of(views), (x[: len(views)] for x in out.by_view)
+        loops.observe_views(codebook(views.rules).record, records, observations)
+        loops.write_masks(records, masks)
+        if history:
+            rest[0][:] = views.events
+        if features:
+            _write_cards(views, out)
+        else:
+            list_actions(records, out.actions)
+
+    return Encoding(by_view, _CARDS.by_move if features else (), write)
 
 
 ODDS_FEATURES, OBSERVATIONS, WITH_HISTORIES, CARDS, HYBRID = 1, 2, 3, 4, 5
 WITH_FEATURES, WITH_HISTORIES_AND_FEATURES = 6, 7
 HAVE_HISTORIES = (WITH_HISTORIES, WITH_HISTORIES_AND_FEATURES)
 HAVE_FEATURES = (WITH_FEATURES, WITH_HISTORIES_AND_FEATURES)
-ENCODINGS: dict[int, Callable[[Views], Encoded]] = {
-    ODDS_FEATURES: _odds_features,
-    OBSERVATIONS: _observations,
-    WITH_HISTORIES: _observations_and_histories,
-    CARDS: _cards,
-    HYBRID: _hybrid,
-    WITH_FEATURES: functools.partial(_with_features, _observations),
-    WITH_HISTORIES_AND_FEATURES: functools.partial(_with_features, _observations_and_histories),
+ENCODINGS = {
+    ODDS_FEATURES: _ODDS,
+    OBSERVATIONS: _observations(history=False, features=False),
+    WITH_HISTORIES: _observations(history=True, features=False),
+    CARDS: _CARDS,
+    HYBRID: _like_cards(ADDED_WIDTH, _write_hybrid),
+    WITH_FEATURES: _observations(history=False, features=True),
+    WITH_HISTORIES_AND_FEATURES: _observations(history=True, features=True),
 }

@@ -8,7 +8,8 @@ from st_env import Views
 from st_env._games import checked_views
 from st_env.pickles import pickled_in
 
-from ._encodings import CARDS, ENCODINGS, Encoded
+from ._encodings import CARDS, ENCODINGS
+from ._layers import Inputs
 
 
 @pickled_in("st_agents")
@@ -37,7 +38,7 @@ def features(views: Views) -> Features:
     return features_in(ENCODINGS[CARDS](checked_views(views, "features")))
 
 
-def features_in(batch: Encoded) -> Features:
+def features_in(batch: Inputs) -> Features:
     """From an encoding that ends with the arrays of `cards`."""
     (*_, table, lanes), (moves, move_lanes, _) = batch.by_view, batch.by_move
     count, legal = len(batch.counts), len(batch.actions)

@@ -14,6 +14,7 @@ from .._migrations import pickled_policy
 from ._encodings import ENCODINGS, HAVE_HISTORIES
 
 VIEWS_IN_A_PASS = 128  # The activations of so many stay in the processor's cache.
+VIEWS_IN_A_GPU_PASS = 8192
 
 
 class Evaluator(Protocol):
@@ -35,11 +36,13 @@ def all_logits(views: Views, actions: np.ndarray, logits: np.ndarray) -> np.ndar
 class Policy(Agent):
     """Plays a network's best move. The network names its `encoding`, and can `infer` from what that gives."""
 
-    _views_in_a_pass = VIEWS_IN_A_PASS
+    _views_in_a_pass, _threads = VIEWS_IN_A_PASS, 1
 
-    def __init__(self, name: str, rules: Rules, network: Any, views_in_a_pass: int = VIEWS_IN_A_PASS) -> None:
+    def __init__(
+        self, name: str, rules: Rules, network: Any, views_in_a_pass: int = VIEWS_IN_A_PASS, threads: int = 1
+    ) -> None:
         super().__init__(name, rules)
-        self._network, self._views_in_a_pass = network, views_in_a_pass
+        self._network, self._views_in_a_pass, self._threads = network, views_in_a_pass, threads
         self.needs_history = network.encoding in HAVE_HISTORIES
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -50,7 +53,7 @@ class Policy(Agent):
         parts, step = [], self._views_in_a_pass
         for start in range(0, len(views), step):
             batch = ENCODINGS[self._network.encoding](
-                views if len(views) <= step else views[start : start + step]
+                views if len(views) <= step else views[start : start + step], self._threads
             )
             parts.append((batch.actions, *self._network.infer(batch)[:2]))
         actions, logits, values = (np.concatenate(column) for column in zip(*parts, strict=True))

@@ -19,6 +19,7 @@ from st_agents._networks._encodings import CARDS, ENCODINGS
 from st_agents._networks._layers.arrays import DESIGNS, ArrayNetwork
 from st_agents._networks._layers.cards import CardsShape
 from st_agents._networks._policy import Policy
+from st_agents._networks._torch import DeviceBatch
 from st_agents._networks._torch.designed import DesignedNetwork, TorchOps
 from st_agents._networks._torch.network import fast_dtype
 from st_env._games.running import views_in
@@ -177,7 +178,7 @@ def test_the_product_that_skips_zeros_equals_numpys(width):
 
 def test_our_kernels_give_the_gradients_of_torch(monkeypatch):
     monkeypatch.setattr("st_agents._networks._torch.designed.fast_dtype", lambda device: torch.float32)
-    batch, gradients = encoded(list(games("st1-tactics", 1))), []
+    batch, gradients = DeviceBatch.of(encoded(list(games("st1-tactics", 1))), NETWORK.device), []
     for compiled in (True, False):
         outputs = DESIGNS["cards"].forward(TorchOps(NETWORK, compiled), NETWORK.shape, batch)
         gradients.append(
@@ -187,7 +188,7 @@ def test_our_kernels_give_the_gradients_of_torch(monkeypatch):
 
 
 def test_our_kernels_work_in_bfloat16_as_they_do_in_float32_up_to_rounding():
-    generator, index = torch.Generator().manual_seed(0), np.arange(40) % 7
+    generator, index = torch.Generator().manual_seed(0), torch.arange(40) % 7
     given = [torch.randn(count, 16, generator=generator).bfloat16() for count in (40, 7)]
     ops, results = TorchOps(NETWORK), []
     for dtype in (torch.bfloat16, torch.float32):

@@ -5,6 +5,7 @@ import pytest
 
 from st_train._balance import intervals
 from st_train._balance.tally import joint
+from st_train._stats import with_seeds
 
 TRIALS = 1000
 
@@ -28,7 +29,7 @@ def test_the_interval_over_seeds_covers_the_truth(seeds, spread):
     for _ in range(TRIALS):
         sample = simulated(rng, seeds, 0.5, spread)
         sampling = intervals.share_interval(sample.mean * sample.games, sample.games)
-        low, high = intervals.with_seeds(sampling, sample.seeds)
+        low, high = with_seeds(sampling, sample.seeds)
         covered += low <= 0.5 <= high
         by_games_alone += sampling[0] <= 0.5 <= sampling[1]
     assert covered >= 0.935 * TRIALS

@@ -1,20 +1,26 @@
+import itertools
+from collections import defaultdict
+
 import numpy as np
 import pytest
 import torch
 
 import st_env
 import st_train
+from learning import on_cpu, one_target, whole
 from st_agents._kernels import softmax_rows
 from st_agents._networks import Encoded, Policy
-from st_agents._networks._layers import CardsShape
+from st_agents._networks._layers import CardsShape, NetworkOutput
 from st_agents._networks._torch import DesignedNetwork, read_checkpoint
 from st_train._jobs.processor import one_thread
+from st_train._ppo.collect import collect
 from st_train._ppo.config import TrainConfig
-from st_train._ppo.forks import paired_advantages
+from st_train._ppo.estimate import estimate
+from st_train._ppo.hardware import ONE_CORE
 from st_train._ppo.learner import Learner
-from st_train._ppo.loss import Targets, ppo_loss
+from st_train._ppo.objectives import paired_objective, total_loss
+from st_train._ppo.paired import paired_advantages
 from st_train._ppo.process_group import ProcessGroup
-from st_train._ppo.rollout import collect
 from st_train._ppo.sampling import TEMPERATURE, CommonRandomNumbers, draw_alternatives
 
 SMALL = CardsShape(lane=16, trunk=16, move=16, head=8)
@@ -29,9 +35,16 @@ def _in_float32(monkeypatch):
         yield
 
 
-def forked_games(preset, games=4):
+def forked_games(preset, games=4, arenas=1):
     rules, network = st_env.rules(preset), DesignedNetwork("hybrid", SMALL)
-    rollout = collect(rules, network, np.random.default_rng(0), None, np.zeros(games, int), fork=True)
+    rollout = collect(
+        rules,
+        network,
+        np.random.default_rng(0),
+        np.zeros(games, int),
+        paired=True,
+        hardware=ONE_CORE._replace(arenas=arenas),
+    )
     return rules, rollout, Policy("", rules, network.player())
 
 
@@ -81,14 +94,19 @@ def line(rules, rollout, evaluate, game, fork_at, turns):
         last = owner
 
 
-@pytest.mark.parametrize("preset", ["st1", "st2-tactics-v1", {"preset": "st2", "tactics": ["swap"]}], ids=str)
-def test_a_paired_advantage_is_what_two_replays_of_the_deal_give(preset):
-    rules, rollout, evaluate = forked_games(preset)
-    found = iter(paired_advantages(rules, rollout, evaluate, 3, 0.5)[1].ravel())
+@pytest.mark.parametrize(
+    ("preset", "arenas"),
+    [("st1", 2), ("st2-tactics-v1", 1), ({"preset": "st2", "tactics": ["swap"]}, 1)],
+    ids=str,
+)
+def test_a_paired_advantage_is_what_two_replays_of_the_deal_give(preset, arenas):
+    rules, rollout, evaluate = forked_games(preset, arenas=arenas)
+    found = iter(paired_advantages(rollout, evaluate, 3, 0.5)[1].ravel())
+    moves_made = defaultdict(itertools.count)  # Each decision is listed with three alternatives.
     decisions = [
-        (game, at, own, alternative, next(found))
-        for at, step in enumerate(rollout.steps)
-        for game, own, alternatives in zip(step.games, step.chosen, step.alternatives.chosen, strict=True)
+        (game, next(moves_made[game]) // 3, own, alternative, next(found))
+        for step in rollout.steps
+        for game, own, alternatives in zip(step.games, step.chosen, step.branches.alternatives, strict=True)
         for alternative in alternatives
     ]
     assert all(lead == 0 for *_, alternative, lead in decisions if alternative < 0)
@@ -101,22 +119,21 @@ def test_a_paired_advantage_is_what_two_replays_of_the_deal_give(preset):
 
 def test_a_gradient_step_moves_the_policy_towards_the_moves_that_did_better():
     config = TrainConfig(rules="st2", fork_turns=2, prune=0, keep=0.1, value_weight=0, lane_weight=0)
-    learner = Learner(config, DesignedNetwork("hybrid", SMALL), ProcessGroup())
-    rules, rollout, _ = forked_games("st2")
-    batch, targets, _ = learner._select(rules, rollout, np.random.default_rng(0))
-    assert (targets.alternatives >= 0).sum() == sum(map(len, rollout.forks))
+    network, (_, rollout, _) = DesignedNetwork("hybrid", SMALL), forked_games("st2")
+    batch, targets = whole(estimate(rollout, network, config, np.random.default_rng(0)))
+    assert (targets.alternatives >= 0).sum() == sum(len(step.branches.games) for step in rollout.steps)
     assert (targets.weights[targets.alternatives[:, 0] >= 0] == 1).all()
 
     def agreement():
-        logits, starts = learner.network.infer(batch).logits, batch.starts[:, None]
+        logits, starts = network(batch).logits.detach(), batch.starts[:, None]
         ahead = logits[starts + targets.alternatives] - logits[starts + targets.chosen[:, None]]
         return (ahead * targets.paired_advantages).sum()
 
     before = agreement()
-    loss, figures = ppo_loss(learner.network, batch, targets, config, 0)
+    loss, figures = total_loss(network, batch, targets, paired_objective, config, 0)
     assert figures["policy/kl"] == pytest.approx(0, abs=1e-6)
     loss.backward()
-    for weight in learner.network.parameters():
+    for weight in network.parameters():
         weight.data -= 0.1 * weight.grad
     assert agreement() > before
 
@@ -124,13 +141,17 @@ def test_a_gradient_step_moves_the_policy_towards_the_moves_that_did_better():
 def test_the_bonus_leaves_each_move_as_likely_as_it_does_without_forks():
     """The loss is flat where each logit is its move's result over the bonus. One alternative is missing."""
     logits, bonus = torch.tensor([1.0, -2.0, 7.0, 0.5], requires_grad=True), 0.04
-    batch = Encoded((), (), np.array([4]), np.arange(4))
-    one, paired_advantages = np.ones(1, np.float32), bonus * np.float32([[-0.5, -3, 0]])
-    targets = Targets(np.zeros(1, int), one, one, one, one, one, np.array([[3, 1, -1]]), paired_advantages)
+    batch = on_cpu(Encoded((), (), np.array([4]), np.arange(4)))
+    targets = one_target(1, [3, 1, -1], [-0.5 * bonus, -3 * bonus, 0])
 
     def slope(bonus):
-        loss, _ = ppo_loss(
-            lambda _: (logits, torch.ones(1), None, None), batch, targets, TrainConfig(), bonus
+        loss, _ = total_loss(
+            lambda _: NetworkOutput(logits, torch.ones(1)),
+            batch,
+            targets,
+            paired_objective,
+            TrainConfig(),
+            bonus,
         )
         return torch.autograd.grad(loss, logits)[0].numpy()
 
@@ -146,7 +167,7 @@ def test_forks_refuse_pruning(tmp_path):
 def test_a_position_without_a_choice_is_never_forked():
     rules = st_env.rules("st1", lanes=1, stones_to_win=1, adjacent_to_win=1, hand_size=1)
     config = TrainConfig(rules=rules, fork_turns=1, prune=0, games=2)
-    assert Learner(config, DesignedNetwork("cards", SMALL), ProcessGroup()).update()["loss/policy"] == 0
+    assert Learner(config, DesignedNetwork("cards", SMALL), ProcessGroup()).iterate()["loss/policy"] == 0
 
 
 def test_a_run_with_forks_resumes_without_a_trace(tmp_path):

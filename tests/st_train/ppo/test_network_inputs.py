@@ -12,10 +12,9 @@ import st_env
 import st_train
 from contests import schotten
 from st_agents._networks._torch import as_bytes, read_checkpoint
+from st_train._ppo.collect import collect
 from st_train._ppo.config import TrainConfig
-from st_train._ppo.learner import Learner
-from st_train._ppo.process_group import ProcessGroup
-from st_train._ppo.rollout import collect
+from st_train._ppo.estimate import estimate
 from st_train._ppo.start import first_network
 
 NETS = """
@@ -126,13 +125,17 @@ def test_the_features_are_the_public_ones_scaled():
 def test_the_critic_gets_each_decisions_state_and_sets_its_advantage(opponent):
     start = first_network(TrainConfig(**TINY, network="nets.py:Judged", keep=1, advantage_lambda=1))
     rules, network, rng = start.config.rules, start.network, np.random.default_rng(0)
-    rollout = collect(rules, network, rng, opponent and st_agents.load(opponent, rules), np.arange(4) % 2)
+    rollout = collect(rules, network, rng, np.arange(4) % 2, opponent and st_agents.load(opponent, rules))
     deals = np.random.default_rng(0).bit_generator.random_raw(4).view(np.int64)
     first = rollout.steps[0]
-    np.testing.assert_array_equal(first.states, st_env.Batch.from_deals(rules, deals).state()[first.games])
+    np.testing.assert_array_equal(
+        first.inputs.states, st_env.Batch.from_deals(rules, deals).state()[first.games]
+    )
 
-    _, targets, _ = Learner(start.config, network, ProcessGroup())._select(rules, rollout, rng)
-    results = np.concatenate([rollout.rewards[step.games, step.players] for step in rollout.steps])
+    targets = (samples := estimate(rollout, network, start.config, rng)).targets
+    results = np.concatenate([rollout.rewards[step.games, step.players] for step in rollout.steps])[
+        samples.rows
+    ]
     values = network.module.critic(None, torch.tensor(targets.states).float()).detach().numpy()
     assert np.corrcoef(targets.advantages, results - values)[0, 1] == pytest.approx(1, abs=1e-5)
 

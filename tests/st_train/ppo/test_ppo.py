@@ -7,20 +7,24 @@ import torch
 import st_agents
 import st_env
 from compose import compose, play
+from learning import on_cpu, one_target, whole
 from st_agents._kernels import choice
 from st_agents._kernels.choice import softmax_rows
-from st_agents._networks._encodings import ENCODINGS, Encoded
+from st_agents._networks import ENCODINGS
 from st_agents._networks._layers.odds import OddsShape
 from st_agents._networks._policy import Policy
-from st_agents._networks._torch.designed import DesignedNetwork
+from st_agents._networks._torch import DesignedNetwork, DeviceBatch
 from st_train._arena import EVALUATION, scores_by_seat
 from st_train._jobs.processor import one_thread
+from st_train._ppo.collect import Decisions, Rollout, collect
 from st_train._ppo.config import TrainConfig
-from st_train._ppo.learner import Learner, keep_chances, schedule
-from st_train._ppo.loss import Targets, log_softmax, ppo_loss
+from st_train._ppo.defaults import DEFAULTS
+from st_train._ppo.estimate import estimate, keep_chances, lambda_returns, lane_returns
+from st_train._ppo.learner import Learner
 from st_train._ppo.muon import Muon
+from st_train._ppo.objectives import clipped_objective, log_softmax, total_loss
 from st_train._ppo.process_group import ProcessGroup
-from st_train._ppo.rollout import Decisions, Rollout, collect, lambda_returns, lane_returns
+from st_train._ppo.schedule import schedule_at
 
 LARGEST = st_env.rules(
     "st2-tactics-v0", wall=["4 any/4 any"] * 12, hand_size=12, claims="manual", blocked_defender="discard"
@@ -34,7 +38,7 @@ def _one_thread():
 
 
 def learner(**settings):
-    config = TrainConfig(**{"games": 8, "minibatch": 128} | settings)
+    config = TrainConfig(**DEFAULTS["odds"] | {"games": 8, "minibatch": 128} | settings)
     opponent = config.opponent and st_agents.load(config.opponent, config.rules)
     return Learner(
         config,
@@ -55,10 +59,10 @@ def test_a_lanes_return_is_its_next_claim_blended_with_the_later_forecasts():
 
     def step(player, damaged):
         one = np.zeros(1, int)
-        return Decisions(None, one, one + player, None, None, None, np.full((1, 7), 0.5), one + damaged)
+        return Decisions(one, one + player, None, np.full((1, 7), 0.5), one + damaged, *[None] * 4)
 
-    rollout = Rollout([step(0, 0b1000), step(1, 0b1001), step(0, 0b1001)], None, game._states)
-    first, defending, last = lane_returns(game.rules, rollout, 0.6)
+    rollout = Rollout(game.rules, [step(0, 0b1000), step(1, 0b1001), step(0, 0b1001)], None, game._states)
+    first, defending, last = lane_returns(rollout, 0.6)
     assert last.tolist() == (-defending).tolist() == [-1, -1, -1, 1, -1, -1, -1]
     assert first == pytest.approx([1, -0.4, -0.4, 0.8, -0.4, -0.4, -0.4])
 
@@ -67,7 +71,7 @@ def test_returns_follow_each_seats_own_decisions():
     """Game 0: player 0 moves twice running, then player 1, then player 0 wins. Game 1 ends early."""
 
     def step(games, players, values):
-        return Decisions(None, np.array(games), np.array(players), None, None, np.array(values))
+        return Decisions(np.array(games), np.array(players), np.array(values), *[None] * 6)
 
     steps = [
         step([0, 1], [0, 0], [0.1, 0.3]),
@@ -75,7 +79,7 @@ def test_returns_follow_each_seats_own_decisions():
         step([0], [1], [-0.4]),
         step([0], [0], [0.6]),
     ]
-    rollout = Rollout(steps, np.array([[1.0, -1.0], [-1.0, 1.0]]), None)
+    rollout = Rollout(None, steps, np.array([[1.0, -1.0], [-1.0, 1.0]]), None)
     # Backwards for player 0 of game 0: 1; (1 + 0.6) / 2 = 0.8; (0.8 + 0.2) / 2 = 0.5.
     assert lambda_returns(rollout, 0.5) == pytest.approx([0.5, -1, 0.8, 1, -1, 1])
     assert lambda_returns(rollout, 1) == pytest.approx([1, -1, 1, 1, -1, 1])
@@ -85,11 +89,10 @@ def test_returns_follow_each_seats_own_decisions():
 @pytest.mark.parametrize("preset", ["st1", "st2-tactics-v0"])
 def test_the_ratio_is_one_before_the_first_gradient_step(preset, prune):
     each, rng = learner(rules=preset), np.random.default_rng(0)
-    each.update()
-    batch, targets, _ = each._select(
-        each.config.rules, collect(each.config.rules, each.network, rng, None, np.zeros(8, int), prune), rng
-    )
-    _, figures = ppo_loss(each.network, batch, targets, each.config, 0.01)
+    each.iterate()
+    rollout = collect(each.config.rules, each.network, rng, np.zeros(8, int), prune=prune)
+    batch, targets = whole(estimate(rollout, each.network, each.config, rng))
+    _, figures = total_loss(each.network, batch, targets, clipped_objective, each.config, 0.01)
     assert figures["policy/kl"] == pytest.approx(0, abs=1e-5)
     assert figures["policy/clip_fraction"] == 0
 
@@ -97,43 +100,49 @@ def test_the_ratio_is_one_before_the_first_gradient_step(preset, prune):
 @pytest.mark.parametrize(("moves", "times"), [(2, 1), (36, 1), (324, np.log(324) / np.log(54))])
 def test_a_position_with_few_moves_gets_a_larger_entropy_bonus(moves, times):
     each = learner(entropy_moves=moves)
-    batch = ENCODINGS[1](st_env.Batch("st1", 1, seed=0).views())  # An opening has 54 moves.
-    ones = np.ones(1, np.float32)
-    targets = Targets(np.zeros(1, int), ones, ones, ones, np.zeros((1, 9), np.float32), ones)
+    batch = on_cpu(ENCODINGS[1](st_env.Batch("st1", 1, seed=0).views()))  # An opening has 54 moves.
     (plain, figures), (with_bonus, _) = (
-        ppo_loss(each.network, batch, targets, each.config, b) for b in (0, 1)
+        total_loss(each.network, batch, one_target(9), clipped_objective, each.config, b) for b in (0, 1)
     )
-    assert (plain - with_bonus).item() == pytest.approx(times * figures["policy/entropy"], rel=1e-4)
+    assert (plain - with_bonus).item() == pytest.approx(times * figures["policy/entropy"].item(), rel=1e-4)
 
 
 def test_pruning_changes_no_game_and_keeps_the_move_played_and_the_likely_ones():
     rules, network = st_env.rules("st2-tactics-v0"), learner().network
-    whole, pruned = (
-        collect(rules, network, np.random.default_rng(0), None, np.zeros(8, int), prune)
+    plain, pruned = (
+        collect(rules, network, np.random.default_rng(0), np.zeros(8, int), prune=prune)
         for prune in (0, 0.05)
     )
     unlikely_played = 0
-    for before, after in zip(whole.steps, pruned.steps, strict=True):
-        played = before.batch.starts + before.chosen
-        kept = softmax_rows(before.batch.counts, network.infer(before.batch)[0]) >= 0.05
+    for before, after in zip(plain.steps, pruned.steps, strict=True):
+        batch = before.inputs.batch
+        played = batch.starts.numpy() + before.chosen
+        kept = softmax_rows(before.inputs.moves, network.start_inference(batch).wait()[0]) >= 0.05
         unlikely_played += (~kept[played]).sum()
         kept[played] = True
-        np.testing.assert_array_equal(after.batch.actions, before.batch.actions[kept])
-        np.testing.assert_array_equal(
-            after.batch.by_move[0][: kept.sum()], before.batch.by_move[0][: len(kept)][kept]
+        left = after.inputs.batch.with_moves(
+            *map(torch.from_numpy, (after.inputs.unpruned, after.inputs.moves))
         )
-        np.testing.assert_array_equal(
-            after.batch.actions[after.batch.starts + after.chosen], before.batch.actions[played]
-        )
+        assert left.actions.equal(batch.actions[kept])
+        assert left.by_move[0].equal(batch.by_move[0][: len(kept)][kept])
+        assert left.actions[left.starts + torch.from_numpy(after.chosen)].equal(batch.actions[played])
     assert unlikely_played
 
 
 def test_the_rate_cools_over_the_last_two_fifths_and_never_reaches_zero():
     plain, cooled = TrainConfig(), TrainConfig(cool_until=1000)
     shares = [
-        schedule(cooled, 9, steps)[0] / schedule(plain, 9, steps)[0] for steps in (0, 600, 800, 1000, 5000)
+        schedule_at(cooled, 9, steps)[0] / schedule_at(plain, 9, steps)[0]
+        for steps in (0, 600, 800, 1000, 5000)
     ]
     assert shares == pytest.approx([1, 1, 0.5, 0.02, 0.02])
+
+
+def test_the_batches_grow_over_the_ramp():
+    config = TrainConfig(games=100, minibatch=1000, ramp_updates=50)
+    sizes = [schedule_at(config, updates, 0)[2:] for updates in (0, 19, 39, 49, 500)]
+    assert sizes == [(25, 500), (40, 500), (80, 800), (100, 1000), (100, 1000)]
+    assert schedule_at(TrainConfig(games=100, minibatch=1000, ramp_updates=0), 0, 0)[2:] == (100, 1000)
 
 
 @pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
@@ -164,7 +173,7 @@ def test_the_momentum_of_an_idle_unit_never_becomes_subnormal():
 def test_only_the_learners_own_moves_are_collected():
     rules, seats = st_env.rules("st2"), np.array([0, 1, 1, 0])
     rollout = collect(
-        rules, learner().network, np.random.default_rng(0), st_agents.load("random", rules), seats
+        rules, learner().network, np.random.default_rng(0), seats, st_agents.load("random", rules)
     )
     for step in rollout.steps:
         np.testing.assert_array_equal(step.players, seats[step.games])
@@ -173,10 +182,10 @@ def test_only_the_learners_own_moves_are_collected():
 
 def test_pool_members_are_frozen_copies_and_few():
     each = learner(pool_share=0.5, pool_size=2, games=2)
-    each.update()
+    each.iterate()
     member = each.pool[0]
     before = copy.deepcopy(member)
-    against_pool = ["self_play/first_player_score" not in each.update() for _ in range(12)]
+    against_pool = ["self_play/first_player_score" not in each.iterate() for _ in range(12)]
     assert sum(against_pool) == 6
     assert same_weights(member, before)
     assert not same_weights(member, each.average)
@@ -198,11 +207,8 @@ def test_extreme_logits_stay_finite_and_impossible_moves_are_never_drawn():
 
 def test_a_minibatch_of_one_forced_move_gives_finite_gradients():
     each, rules = learner(), st_env.rules("st1", lanes=1, stones_to_win=1, adjacent_to_win=1, hand_size=1)
-    batch = ENCODINGS[1](st_env.Batch(rules, 1, seed=0).views())
-    one = np.ones(1, np.float32)
-    loss, _ = ppo_loss(
-        each.network, batch, Targets(np.zeros(1, int), one, one, one, one[:, None], one), each.config, 0.01
-    )
+    batch = on_cpu(ENCODINGS[1](st_env.Batch(rules, 1, seed=0).views()))
+    loss, _ = total_loss(each.network, batch, one_target(1), clipped_objective, each.config, 0.01)
     loss.backward()
     assert batch.counts.tolist() == [1]
     assert all(weight.grad.isfinite().all() for weight in each.network.parameters())
@@ -221,19 +227,39 @@ def test_a_minibatch_of_one_forced_move_gives_finite_gradients():
 def test_odd_sizes_train_without_nan(settings):
     each = learner(**settings | {"rules": st_env.rules(settings["rules"]).to_dict()})
     for _ in range(2):
-        assert np.isfinite(list(each.update().values())).all()
+        assert np.isfinite(list(each.iterate().values())).all()
     assert each.steps > 0
     assert all(weight.isfinite().all() for weight in each.network.parameters())
 
 
-def test_gathered_features_equal_those_encoded_directly():
-    batch = st_env.Batch("st2-tactics-v0", 12, seed=0)
+def midgame(size):
+    batch = st_env.Batch("st2-tactics-v0", size, seed=0, history=True)
     for _ in range(30):
         batch.step(batch.random_actions())
-    encode, chosen = ENCODINGS[1], np.array([7, 2, 11, 0])
-    whole = encode(batch.views())
-    gathered = Encoded.gather([(whole, chosen[:3]), (whole, chosen[3:])])
-    np.testing.assert_equal(gathered, encode(batch.views()[chosen]))
+    return batch
+
+
+@pytest.mark.parametrize("number", ENCODINGS)
+def test_views_that_are_joined_and_taken_equal_those_encoded_directly(number):
+    encode, games, chosen = ENCODINGS[number], midgame(12), np.array([7, 2, 11, 0])
+    first = games.views()[:5]
+    games.step(games.random_actions())  # So that the histories differ in length.
+    joined = DeviceBatch.join([on_cpu(encode(first)), on_cpu(encode(games.views()))])
+    direct = encode(games.views()[chosen])
+    taken = joined.take(torch.from_numpy(5 + chosen), len(direct.actions), direct.grid_rows)
+    assert direct.grid_rows == direct.grid_rows_by_view().sum()
+    for found, wanted, rows in (
+        (taken.by_view, direct.by_view, 4),
+        (taken.by_move, direct.by_move, len(direct.actions)),
+    ):
+        np.testing.assert_equal([x[:rows].numpy() for x in found], [x[:rows] for x in wanted])
+    np.testing.assert_equal((taken.owners.numpy(), taken.actions.numpy()), (direct.owners, direct.actions))
+
+
+@pytest.mark.parametrize("number", ENCODINGS)
+def test_threads_encode_as_one_does(number):
+    views = midgame(131).views()
+    np.testing.assert_equal(ENCODINGS[number](views, threads=4), ENCODINGS[number](views))
 
 
 def test_every_sample_can_be_kept_and_large_advantages_more_often():
@@ -263,5 +289,5 @@ def test_self_play_learns_to_beat_random_in_both_seats(preset):
 
     assert scores().mean() < 0.5
     for _ in range(25):
-        each.update()
+        each.iterate()
     assert scores().mean(1).min() > 0.85

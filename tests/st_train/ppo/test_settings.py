@@ -138,9 +138,9 @@ def test_a_resume_never_starts_anew_over_what_was_trained():
 
 
 def test_a_run_that_was_killed_before_its_first_save_begins_again(monkeypatch):
-    update = learner.Learner.update
+    update = learner.Learner.iterate
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(learner.Learner, "update", lambda self: exit() if self.updates else update(self))
+        patch.setattr(learner.Learner, "iterate", lambda self: exit() if self.updates else update(self))
         st_train.train(TINY, out="run", steps=300, monitor_games=2, monitor_seconds=0)
     assert (
         len(Path("run/metrics.csv").read_text().splitlines()) == 2 and not Path("run/checkpoint.pt").exists()

@@ -17,7 +17,7 @@ import st_agents
 import st_env
 import st_train
 from st_agents._networks._torch.checkpoint import read_checkpoint
-from st_train._ppo import learner
+from st_train._ppo import learner, update
 from st_train._ppo.config import TrainConfig, read_settings
 from st_train.cli import main
 
@@ -155,14 +155,14 @@ def test_a_full_disk_spares_the_last_checkpoint(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_first(tmp_path, monkeypatch, number):
-    update, handler = learner.Learner.update, signal.getsignal(number)
+    iterate, handler = learner.Learner.iterate, signal.getsignal(number)
 
     def signalled(self):
         if self.updates == 2:
             signal.raise_signal(number)
-        return update(self)
+        return iterate(self)
 
-    monkeypatch.setattr(learner.Learner, "update", signalled)
+    monkeypatch.setattr(learner.Learner, "iterate", signalled)
     result = train(tmp_path, minutes=5, save_seconds=1000)
     assert not result.finished
     assert read_checkpoint(tmp_path)["training"]["updates"] == 3
@@ -171,9 +171,9 @@ def test_a_signal_saves_first(tmp_path, monkeypatch, number):
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_spares_the_checkpoint(tmp_path, monkeypatch):
     train(tmp_path, steps=300)
-    before, loss = (tmp_path / "checkpoint.pt").read_bytes(), learner.ppo_loss
-    monkeypatch.setattr(learner, "ppo_loss", lambda *args: (loss(*args)[0] * torch.nan, {}))
-    with pytest.raises(learner.Diverged, match="finite"):
+    before, loss = (tmp_path / "checkpoint.pt").read_bytes(), update.total_loss
+    monkeypatch.setattr(update, "total_loss", lambda *args: (loss(*args)[0] * torch.nan, {}))
+    with pytest.raises(update.Diverged, match="finite"):
         train(tmp_path, steps=3000, resume=True)
     assert (tmp_path / "checkpoint.pt").read_bytes() == before
 
@@ -283,7 +283,7 @@ def test_torchrun_equals_local_workers_stopped_by_ctrl_c_and_resumed(tmp_path):
     assert process.returncode == 130
     steps = read_checkpoint(local)["steps"] + 1000
     st_train.train(out=local, resume=True, steps=steps)
-    torchrun = [sys.executable, ROOT / "tools" / "local_torchrun.py", "--nproc-per-node=2"]
+    torchrun = [sys.executable, "-m", "st_train.torchrun", "--nproc-per-node=2"]
     arguments = ["-m", "st_train", "train", "--out", str(launched), "--steps", str(steps), "--json", *flags()]
     done = subprocess.run(torchrun + arguments, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr

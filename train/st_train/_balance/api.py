@@ -25,6 +25,7 @@ def balance(
     move_seconds: float | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    device: str = "cpu",
     progress: bool = False,
 ) -> dict[str, Any]:
     """Who wins under these rules, and why. Returns what `report.json` holds.
@@ -36,7 +37,8 @@ def balance(
     The folder `out` gets `report.html`, `report.json`, `games.csv`, `plots/` and the trained `networks/`.
     From its `study.json` and `jobs/` a second call carries on. With `update` it accepts a changed study, and
     moves a report file that would change to `earlier/1/`, `earlier/2/` and so on. Rows go to disk as they
-    come, about 160 bytes a game, so memory does not grow with the games.
+    come, about 160 bytes a game, so memory does not grow with the games. `workers`, `scheduler` and `device`
+    are as for `evaluate`, and networks also train on that device.
 
     **The report.** Scores and shares run from 0 to 1.
 
@@ -76,4 +78,4 @@ def balance(
     """
     folder = None if out is None else Path(out)
     plan = plan_for(study, move_seconds, folder, rules=rules, agents=agents, games=games, seed=seed)
-    return run_study(plan, folder, update, workers, scheduler, progress)
+    return run_study(plan, folder, update, workers, scheduler, progress, device)

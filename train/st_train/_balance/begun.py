@@ -11,6 +11,7 @@ from st_env._support import brief, going_on_with, is_format, parse_json
 
 from .._jobs import versions_in_use
 from .._migrations import stored_study
+from .._ppo import DEFAULTS
 
 MARKER, FOLDER_FORMAT = "study.json", 1
 
@@ -21,13 +22,14 @@ def settings_key(settings: Mapping[str, Any]) -> str:
 
 @dataclasses.dataclass
 class Begun:
-    """A study goes on with the `versions` and the `default_networks` that it began with."""
+    """A study goes on with the `versions`, `default_networks` and training `defaults` that it began with."""
 
     versions: dict[str, str]
     study: dict[str, Any] | None = None  # None if no study has begun there.
     agent_files: dict[str, str] = dataclasses.field(default_factory=dict)
     files_beside: dict[str, str] = dataclasses.field(default_factory=dict)
     default_networks: dict[str, str] = dataclasses.field(default_factory=dict)  # By `settings_key`.
+    defaults: dict[str, Any] = dataclasses.field(default_factory=lambda: dict(DEFAULTS))
     has_other_search: bool = False  # Whether it may hold games of a search that is not today's.
 
     @classmethod
@@ -49,7 +51,7 @@ class Begun:
         for name, kind in kinds.items():
             if not isinstance(data.get(name), kind):
                 raise FileError(f"{folder}/{MARKER} is damaged: it has no '{name}'")
-        return cls(**{name: data[name] for name in kinds})
+        return cls(**{name: data[name] for name in kinds} | {"defaults": new.defaults | data["defaults"]})
 
     def as_text(self) -> str:
         return json.dumps({"format": FOLDER_FORMAT, "version": __version__, **vars(self)}, indent=1) + "\n"

@@ -9,6 +9,7 @@ import numpy as np
 
 from st_env import __version__
 
+from .._stats import with_seeds
 from . import intervals
 from .mechanisms import mechanisms, moments
 from .plan import Plan, Series
@@ -58,7 +59,7 @@ class Figures:
         by_player = (totals[0::2] + match.each - totals[1::2]) / (2 * match.each)
         interval = intervals.share_interval(float(by_player.mean()) * match.games, match.games)
         if len(by_player) > 1:
-            interval = list(intervals.with_seeds(interval, by_player))
+            interval = list(with_seeds(interval, by_player))
         against = match.seatings[0][1].name
         return {"against": against, "score": by_player.mean(), "interval": interval, "games": match.games}
 
@@ -67,7 +68,7 @@ class Figures:
         if series.networks:
             matrix, first = self._cross_play(series), series.networks[0]
             seeds = intervals.seed_figures(matrix)
-            result["interval"] = list(intervals.with_seeds(result["interval"], seeds))
+            result["interval"] = list(with_seeds(result["interval"], seeds))
             result["training"] = {
                 "init": first.origin,
                 "steps": first.steps,
@@ -174,7 +175,7 @@ class Figures:
         matrix = self._tallies[series].seating_scores.reshape(rows, -1) / series.each
         for members in (matrix.mean(axis=1), matrix.mean(axis=0)):
             if len(members) > 1:
-                found["interval"] = list(intervals.with_seeds(found["interval"], members))
+                found["interval"] = list(with_seeds(found["interval"], members))
         return found | {"players": series.label}
 
     def _families(self) -> Data:

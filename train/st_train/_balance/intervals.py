@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from .._stats import CONFIDENCE, GAME_SCORES, interval, z_score
+from .._stats import CONFIDENCE, GAME_SCORES, interval, t_score, z_score
 
 LEVEL = 1 - CONFIDENCE
 Z = z_score()
@@ -44,16 +44,6 @@ def seed_figures(cross_play: np.ndarray) -> np.ndarray:
     The figures average to the mean of the matrix.
     """
     return cross_play.mean(axis=1) + cross_play.mean(axis=0) - cross_play.mean()
-
-
-def _t(freedom: float) -> float:
-    return float(scipy.special.stdtrit(freedom, 1 - LEVEL / 2))
-
-
-def with_seeds(sampling: Sequence[float], seeds: np.ndarray) -> tuple[float, float]:
-    """Student's interval over the seeds, never narrower than that of the games alone."""
-    mean, reach = float(seeds.mean()), _t(len(seeds) - 1) * float(seeds.std(ddof=1)) / math.sqrt(len(seeds))
-    return max(0, min(sampling[0], mean - reach)), min(1, max(sampling[1], mean + reach))
 
 
 def _moments(joint: np.ndarray) -> tuple[float, float, float]:
@@ -103,7 +93,7 @@ def effect(variant: Sample, base: Sample, joint: np.ndarray) -> Effect:
         if spread := sum(part**2 / count for part, count in parts):
             total = sum(part for part, _ in parts)
             freedom = total**2 / spread  # Welch's.
-            reach = max(reach, _t(freedom) * math.sqrt(total))
+            reach = max(reach, t_score(freedom) * math.sqrt(total))
             p = max(p, 2 * float(scipy.special.stdtr(freedom, -abs(size) / math.sqrt(total))))
     return Effect(size, (max(-1, size - reach), min(1, size + reach)), Z * error, p)
 

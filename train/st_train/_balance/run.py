@@ -1,6 +1,7 @@
 """Working off a plan's jobs, and writing the report."""
 
 import contextlib
+import dataclasses
 import functools
 import json
 import tempfile
@@ -14,7 +15,7 @@ from st_agents._load import Spec
 from st_env import Rules
 from st_env._support import encodable, going_on_with, require
 
-from .._jobs import Runner, seated
+from .._jobs import Runner, checked_device, seated
 from .._ppo import TrainJob, train_network
 from . import games
 from .fairest import choose_finalists
@@ -37,14 +38,16 @@ def _play(job: GamesJob) -> np.ndarray:
 
 
 class _Lab:
-    def __init__(self, plan: Plan, folder: Folder, runner: Runner, progress: Meter) -> None:
+    def __init__(self, plan: Plan, folder: Folder, runner: Runner, progress: Meter, device: str) -> None:
+        self._device = device
         self._plan, self._folder, self._runner, self._progress = plan, folder, runner, progress
         self._spec = functools.lru_cache(maxsize=8)(self._load)
 
     def _load(self, player: Player) -> Spec:
-        return player.spec or Spec(
+        spec = player.spec or Spec(
             player.name, "network", str(self._folder.path / player.file), code=player.code
         ).packed(self._plan.study.rules)
+        return dataclasses.replace(spec, device=self._device)
 
     def _job(self, network: Network) -> TrainJob:
         init, opponent = (self._spec(each) if each else None for each in (network.init, network.opponent))
@@ -56,6 +59,8 @@ class _Lab:
             opponent,
             with_snapshots=followed,
             code=network.code,
+            device=self._device,
+            defaults=self._plan.begun.defaults,
         )
 
     def train(self, title: str, networks: list[Network]) -> None:
@@ -135,9 +140,16 @@ def _write_report(plan: Plan, folder: Folder) -> dict[str, Any]:
 
 
 def run_study(
-    plan: Plan, out: Path | None, update: bool, workers: int | None, scheduler: str | None, shown: bool
+    plan: Plan,
+    out: Path | None,
+    update: bool,
+    workers: int | None,
+    scheduler: str | None,
+    shown: bool,
+    device: str = "cpu",
 ) -> dict[str, Any]:
     """Without `out`, the jobs are kept in a temporary folder and only the figures are made."""
+    device = checked_device(device, scheduler)
     if out is not None:
         require("train", "a report", "matplotlib", "filelock", "jinja2")
     with contextlib.ExitStack() as stack:
@@ -151,7 +163,7 @@ def run_study(
         if shown and (len(plan.series) > 1 or plan.combinations):
             show_plan(plan)
         with meter(shown) as progress:
-            lab = _Lab(plan, folder, runner, progress)
+            lab = _Lab(plan, folder, runner, progress, device)
             for title, networks in (("Networks", plan.networks), ("Exploiters", plan.exploiters)):
                 if networks:
                     lab.train(title, networks)

@@ -1,7 +1,7 @@
 """Agents measured against each other: evaluations, tournaments and best responses."""
 
 from .best_response import Exploit, exploit
-from .common import Interrupted, Unfinished, write_new
+from .common import Interrupted, Unfinished, plain, write_new
 from .evaluation import DEFAULT_GAMES, Evaluation, evaluate
 from .exploiters import UNFINISHED_FILE, versions_of_exploit
 from .ladder import Placing, rate

@@ -16,7 +16,7 @@ from st_env._support import going_on_with, require, tidy_keys, whole_number
 from st_env.pickles import pickled_in
 
 from .._arena import EVALUATION
-from .._jobs import entered, versions_in_use
+from .._jobs import checked_device, entered, versions_in_use
 from .._ppo import (
     FINE_TUNING,
     ConfigError,
@@ -80,6 +80,7 @@ def exploit(
     on_fault: str = "stop",
     workers: int | None = None,
     scheduler: str | None = None,
+    device: str = "cpu",
     progress: bool = False,
 ) -> Exploit:
     """Train a best response to `agent` in each seat, and play `games` in all with them on fresh deals.
@@ -92,7 +93,7 @@ def exploit(
     saved after each stage of at most 200,000 steps. After a stop, `resume` goes on from `unfinished.zip`
     (format 1), which is removed at the end. Only the budget and the games may then change.
 
-    `move_seconds` and `on_fault` are as for `evaluate`.
+    `move_seconds`, `on_fault` and `device` are as for `evaluate`, and the exploiters train on that device.
     """
     if resume and out is None:
         raise ConfigError("a resume needs the folder of the exploit: add --out")
@@ -110,6 +111,7 @@ def exploit(
     if init is not None:
         config = FINE_TUNING | config
     require("train", "training", "torch", "tensorboard", "filelock")
+    device = checked_device(device, scheduler)
     with going_on_with(versions_of_exploit(out) if resume else {}):
         rules, versions = st_env.rules(rules), versions_in_use()
         target = entered(agent, rules, move_seconds, on_fault)
@@ -126,6 +128,7 @@ def exploit(
             target,
             f"exploiter {seat}",
             code=code and code.packed(),
+            device=device,
         )
         for seat in range(2)
     ]
@@ -158,7 +161,7 @@ def exploit(
             budget = f"{steps:,} steps" if minutes is None else f"{minutes:g} minutes"
             print(f"Training a best response in each seat, for {budget} each.", file=sys.stderr)
         trained = train_exploiters(runner, lessons, folder, resume, versions)
-        lineup = Lineup(rules, [target, *(each.agent for each in trained)], seed)
+        lineup = Lineup(rules, [target, *(each.agent for each in trained)], seed, device=device)
         jobs, seconds = chunks(lineup, _SEATINGS, _STREAM, deals), guess_seconds(lineup, _SEATINGS, deals)
         with contest(
             runner, lineup, lambda: results() if scores else None, 2 * deals, progress

@@ -4,6 +4,7 @@ A deal and its seeds depend only on its number, and the cuts only on who plays. 
 same wherever the jobs run.
 """
 
+import dataclasses
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -37,6 +38,7 @@ class Lineup(NamedTuple):
     seed: int
     rounds: int | None = None
     with_records: bool = False
+    device: str = "cpu"
 
 
 class Chunk(NamedTuple):
@@ -188,7 +190,8 @@ def play_chunk(lineup: Lineup, chunk: Chunk) -> Played:
         for seating, numbers in enumerate(chunk.seatings):
             # A user's bot is made anew for each seating, so it cannot know a deal from the other side.
             seed = int(_draw(lineup, chunk, seating)[1][0])
-            with seated([lineup.agents[number] for number in numbers], lineup.rules, seed) as agents:
+            specs = [dataclasses.replace(lineup.agents[number], device=lineup.device) for number in numbers]
+            with seated(specs, lineup.rules, seed) as agents:
                 results.append((_matches if lineup.rounds else _games)(lineup, chunk, seating, agents))
     except AgentError as error:
         return Played(chunk, np.empty((len(chunk.seatings), 0)), [], Failure._of(error))

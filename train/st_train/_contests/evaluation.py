@@ -15,7 +15,7 @@ from st_env._support import brief, whole_number
 from st_env.pickles import pickled_in
 
 from .._arena import EVALUATION
-from .._jobs import entered
+from .._jobs import checked_device, entered
 from .._stats import Interval, Pairs, Sprt
 from .common import Signed, contest, prepared_folder, runner_for, signature
 from .duels import Lineup, Played, chunks, deals_for, guess_seconds
@@ -108,6 +108,7 @@ def evaluate(
     on_fault: str = "stop",
     workers: int | None = None,
     scheduler: str | None = None,
+    device: str = "cpu",
     progress: bool = False,
 ) -> Evaluation:
     """Play `a` against `b`, each deal twice with the seats swapped. Agents are as for `st_agents.load`.
@@ -123,6 +124,7 @@ def evaluate(
     `on_fault="forfeit"` it loses that game and plays on.
 
     `workers` is by default every core, if the work is worth it. `scheduler` is the address of a Dask cluster.
+    With `device` as `cuda`, or as `auto` where there is a GPU, networks play their large batches on it.
     """
     rules = st_env.rules(rules)
     if rounds is not None and not match:
@@ -134,7 +136,7 @@ def evaluate(
         raise SchottenError(f"at most {MAX_SAVED_GAMES:,} games can be saved, not {2 * deals:,}")
     seed, length = whole_number(seed, "a seed", 0), match_length(rules, rounds) if match else None
     agents = [entered(each, rules, move_seconds, on_fault) for each in (a, b)]
-    lineup = Lineup(rules, agents, seed, length, save_games is not None)
+    lineup = Lineup(rules, agents, seed, length, save_games is not None, checked_device(device, scheduler))
     pairs, faults = Pairs(), Counter[int]()
 
     def results() -> Evaluation:

@@ -19,7 +19,7 @@ from st_env._support import whole_number
 from st_env.pickles import pickled_in
 
 from .._arena import EVALUATION
-from .._jobs import entered
+from .._jobs import checked_device, entered
 from .._stats import Interval, Pairs, Rating, placed
 from .common import Signed, contest, runner_for, signature
 from .duels import Lineup, chunks, deals_for, guess_seconds, in_turn
@@ -74,6 +74,7 @@ def rate(
     on_fault: str = "stop",
     workers: int | None = None,
     scheduler: str | None = None,
+    device: str = "cpu",
     progress: bool = False,
 ) -> Placing:
     """Play `agent` against each rung of the ladder of `st1` or `st2`, on its fixed deals.
@@ -86,7 +87,8 @@ def rate(
     newcomer = entered(agent, rules, move_seconds, on_fault)
     whole = deals_for(SEARCH_GAMES if newcomer.searches else GAMES)
     deals = deals_for(games) if games else whole
-    lineup = Lineup(rules, [newcomer, *(entered(built_in(name), rules) for name in rungs)], 0)
+    agents = [newcomer, *(entered(built_in(name), rules) for name in rungs)]
+    lineup = Lineup(rules, agents, 0, device=checked_device(device, scheduler))
     seatings = {name: ((0, number), (number, 0)) for number, name in enumerate(rungs, 1)}
     tallies, faults, thought = dict.fromkeys(rungs, Pairs()), Counter[int](), np.zeros(2)
 

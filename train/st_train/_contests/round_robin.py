@@ -20,7 +20,7 @@ from st_env._support import brief, nearest, whole_number
 from st_env.pickles import pickled_in
 
 from .._arena import EVALUATION
-from .._jobs import entered
+from .._jobs import checked_device, entered
 from .._stats import CrossTable, Pairs, Rating, cycles, elo_ratings, seat_ratings
 from .common import (
     ByAgent,
@@ -172,6 +172,7 @@ def tournament(
     on_fault: str = "stop",
     workers: int | None = None,
     scheduler: str | None = None,
+    device: str = "cpu",
     progress: bool = False,
 ) -> Tournament:
     """Play `games` between every two agents, or `search_games` where one of them searches.
@@ -183,7 +184,12 @@ def tournament(
     """
     rules, seed, usual = st_env.rules(rules), whole_number(seed, "a seed", 0), deals_for(games)
     fewer = usual if search_games is None else deals_for(search_games, "search games")
-    lineup = Lineup(rules, _entrants(agents, rules, move_seconds, on_fault), seed)
+    lineup = Lineup(
+        rules,
+        _entrants(agents, rules, move_seconds, on_fault),
+        seed,
+        device=checked_device(device, scheduler),
+    )
     names = [agent.name for agent in lineup.agents]
     if anchor is not None and anchor not in names and (anchor := with_version(str(anchor))) not in names:
         raise SchottenError(f"the anchor {brief(anchor)} is not in the tournament: {nearest(anchor, names)}")

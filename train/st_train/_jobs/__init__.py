@@ -9,6 +9,7 @@ A job must be a function of its arguments alone, seeds included. Then it does no
 """
 
 from .agents import (
+    checked_device,
     dismiss_bots,
     entered,
     limited,

@@ -19,7 +19,7 @@ from st_agents._load import Host, Spec, SubprocessAgent, parse
 from st_agents._networks import SHIPPED_VERSIONS
 from st_agents._outside import Program, UserBot, private_random
 from st_env import PRESETS, Rules, SchottenError, __version__
-from st_env._support import brief, versions_now, word
+from st_env._support import brief, require, versions_now, word
 
 from .processor import one_thread
 
@@ -73,6 +73,18 @@ def limited(spelling: Any, move_seconds: float | None = None, on_fault: str = "s
         move_seconds=move_seconds or spec.move_seconds,
         forfeits=spec.forfeits or word(on_fault) != "stop",
     )
+
+
+def checked_device(device: Any, scheduler: str | None) -> str:
+    """Where networks are to play. Only a cluster's own workers can tell whether they have a GPU."""
+    if (name := word(device)) not in ("cpu", "cuda", "auto"):
+        raise SchottenError(f"the device must be cpu, cuda or auto, not {brief(device)}")
+    if name == "cpu" or scheduler is not None:
+        return name
+    require("train", f"the device {name}", "torch")
+    from st_agents._networks._torch import choose_device
+
+    return name if choose_device(name).type != "cpu" else "cpu"
 
 
 def _tried_in_subprocess(spec: Spec, rules: Rules) -> Spec | None:

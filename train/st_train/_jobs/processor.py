@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import os
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +10,10 @@ import threadpoolctl
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may use: within its affinity, and within its container's quota."""
+    import joblib
+
+    return joblib.cpu_count()
 
 
 @functools.cache

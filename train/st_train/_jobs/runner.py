@@ -74,8 +74,8 @@ class Runner:
         while self._backend is None:
             if (
                 self._workers is None
-                and cores() > 1
                 and not (small and time.monotonic() - started < POOL_SECONDS)
+                and cores() > 1
             ):
                 self._backend = Pool(cores())
                 break

@@ -13,24 +13,18 @@ import st_env
 from st_agents._load import as_a_path
 from st_env import Rules, SchottenError
 from st_env._rules import rules_from_data
-from st_env._support import Bool, Float, Int, Model, Word, checked, read_toml, tidy_keys
+from st_env._support import Bool, Float, Int, Model, Word, checked, read_toml, tidy_keys, word
 from st_env.pickles import pickled_in
 
+from .defaults import DEFAULT_NETWORK, DEFAULTS
+
 CONFIG_FORMAT = 1
-# A trained network is disturbed less by small steps, and by no more exploring than it ended with.
-FINE_TUNING = {"learning_rate": 0.003, "entropy": 0.02}
 BUDGET = ("minutes", "steps")
-# What a resume may change. Only `workers` and `device` alter the weights that it arrives at.
-FREE: tuple[str, ...] = (
-    *BUDGET,
-    "workers",
-    "device",
-    "save_seconds",
-    "monitor_seconds",
-    "monitor_steps",
-    "monitor_games",
+# What a resume may change. The first four alter the weights that it arrives at.
+FREE = (
+    *("workers", "device", "games", "minibatch", *BUDGET, "move_seconds", "on_fault"),
+    *("save_seconds", "monitor_seconds", "monitor_steps", "monitor_games"),
 )
-FREE += ("move_seconds", "on_fault")
 
 Share = Annotated[Float, Field(ge=0, le=1)]
 Positive = Annotated[Float, Field(gt=0)]
@@ -45,18 +39,16 @@ class ConfigError(SchottenError):
     """A config, study or run folder that cannot be used as asked."""
 
 
+def by_network(key: str) -> Any:
+    """The default network's value, until `start.resolve` knows the network."""
+    return DEFAULTS[DEFAULT_NETWORK][key]
+
+
 class TrainConfig(Model):
     """Every setting of a run: the keys of a config file, and the keywords of `st_train.train`.
 
-    The defaults shown are those of the network `odds`; the others differ as follows. A run's
-    `config.json` records what it got. A setting that could have no effect on the run is refused.
-
-    - `cards` has `learning_rate` 0.008, `games` 128, `minibatch` 512 and `keep` 0.5. Its `prune` must be 0,
-      since its moves see each other.
-    - `hybrid` has those, and `value_lambda` and `lane_lambda` 0.7, `value_weight` 4, `lane_weight` 12 and
-      `entropy_moves` 24.
-    - `mlp` and your own networks have `learning_rate` 0.006, `entropy` 0.025, `games` 128, `minibatch` 768,
-      `keep` 0.5, `advantage_lambda` 0.6, `lane_lambda` 0.7, `lane_weight` 12, `prune` 0 and `pool_share` 0.
+    The defaults that are `by_network` stand in [a table](../training.md#defaults). A run's `config.json`
+    records what it got. A setting that could have no effect on the run is refused.
     """
 
     format: Annotated[Int, Field(ge=CONFIG_FORMAT, le=CONFIG_FORMAT)] = CONFIG_FORMAT
@@ -75,12 +67,12 @@ class TrainConfig(Model):
     """The budget in decisions of the learner. Only this one is reproducible, and only on a CPU."""
 
     workers: Annotated[Int, Field(ge=1, le=4096)] | None = None
-    """Processes that train together. The default is one a core, up to 8, or one with CUDA or on Windows.
+    """Processes that train together. The default is one a core, up to 8, or one on Windows or with a GPU.
 
     Under `torchrun`, the processes that it starts are the workers.
     """
     device: Annotated[Literal["auto", "cpu", "cuda"], Word] = "auto"
-    """`cpu`, `cuda`, or `auto` for CUDA where present."""
+    """`cpu`, `cuda`, or `auto` for whichever is faster in a short trial. The run records the one it took."""
     network: Spelling | None = None
     """`hybrid`, `cards`, `odds`, `mlp`, or a class of your own, as in `my_net.py:Net`.
 
@@ -115,11 +107,16 @@ class TrainConfig(Model):
     head_width: Width | None = None
     """Of the layer that scores a move in `cards` and `hybrid`. A new network has 32."""
 
-    games: Annotated[Int, Field(ge=1, le=16384)] = 256
-    """Whole games in an update, for each worker."""
-    minibatch: Annotated[Int, Field(ge=1, le=1 << 20)] = 1024
-    """Samples in a gradient step, for each worker."""
-    keep: Annotated[Float, Field(gt=0, le=1)] = 0.7
+    games: Annotated[Int, Field(ge=1, le=16384)] = by_network("games")
+    """Whole games in an update, for each worker. On a GPU the default is up to 64 times as many."""
+    minibatch: Annotated[Int, Field(ge=1, le=1 << 20)] = by_network("minibatch")
+    """Samples in a gradient step, for each worker. On a GPU the default is up to 8 times as many."""
+    ramp_updates: Annotated[Int, Field(ge=0, le=1 << 30)] = by_network("ramp_updates")
+    """`games` and `minibatch` start at a quarter and a half of their size, and reach it at this update.
+
+    A network that knows nothing learns most from many small updates, and a strong one from few large ones.
+    """
+    keep: Annotated[Float, Field(gt=0, le=1)] = by_network("keep")
     """The share of samples that is trained on. Those with forks always are."""
     fork_turns: Annotated[Int, Field(ge=0, le=100)] = 0
     """In self-play, learn the policy from forks that last this many of the mover's turns. 0 is plain PPO.
@@ -127,41 +124,44 @@ class TrainConfig(Model):
     A fork tries another move on the same cards. It needs a `prune` of 0, and a network without history.
     `clip` and `entropy_moves` then apply only to the updates against the pool.
     """
-    prune: Share = 0.005
-    """Moves that were less likely than this, and not played, are left out of the gradient steps."""
+    prune: Share = by_network("prune")
+    """Moves that were less likely than this, and not played, are left out of the gradient steps.
+
+    It must be 0 for `cards`, `hybrid` and networks on the features, whose moves see each other.
+    """
     muon: Bool = True
     """Muon for the weights of linear layers. False is Adam alone, which wants a quarter of the rate."""
-    learning_rate: Annotated[Float, Field(gt=0, le=1)] = 0.012
+    learning_rate: Annotated[Float, Field(gt=0, le=1)] = by_network("learning_rate")
     """At the start."""
-    entropy: Annotated[Float, Field(ge=0, le=10)] = 0.04
+    entropy: Annotated[Float, Field(ge=0, le=10)] = by_network("entropy")
     """The bonus for entropy, at the start."""
-    entropy_moves: Annotated[Int, Field(ge=2, le=1000)] = 2
+    entropy_moves: Annotated[Int, Field(ge=2, le=1000)] = by_network("entropy_moves")
     """A position with n legal moves, if that is fewer than this, gets log(this) / log(n) times the bonus.
 
     Otherwise small choices are hardly explored, and the policy is easier to exploit.
     """
-    anneal_steps: Positive = 2e6
+    anneal_steps: Positive = by_network("anneal_steps")
     """With age = 1 + steps / this, the rate falls as age^-0.5 and the entropy bonus as age^-0.3."""
     cool_until: Positive | None = None
     """A number of steps. Over its last two fifths the rate also falls in a straight line, to a fiftieth.
 
     The run ends there, and cannot be extended past it. So set it to `steps`, once that budget is final.
     """
-    advantage_lambda: Share = 0.55
+    advantage_lambda: Share = by_network("advantage_lambda")
     """The decay of the returns that train the policy."""
-    value_lambda: Share = 0.8
+    value_lambda: Share = by_network("value_lambda")
     """The same for the value."""
-    lane_lambda: Share = 1.0
+    lane_lambda: Share = by_network("lane_lambda")
     """The same for the lanes' forecasts."""
-    value_weight: Annotated[Float, Field(ge=0, le=100)] = 2.0
+    value_weight: Annotated[Float, Field(ge=0, le=100)] = by_network("value_weight")
     """The weight of the value loss."""
-    lane_weight: Annotated[Float, Field(ge=0, le=100)] = 2.0
+    lane_weight: Annotated[Float, Field(ge=0, le=100)] = by_network("lane_weight")
     """The weight of the lanes' loss."""
     clip: Positive = 0.2
     """PPO's clip range."""
     average: Share = 0.15
     """The saved network is a moving average over about this share of the run."""
-    pool_share: Share = 0.05
+    pool_share: Share = by_network("pool_share")
     """The share of updates that is played against a frozen past self."""
     pool_size: Annotated[Int, Field(ge=1, le=64)] = 8
     """How many past selves are kept."""
@@ -199,12 +199,22 @@ class TrainConfig(Model):
             )
 
 
+def is_listed(key: str, value: Any) -> bool:
+    """Whether it lists the values of a sweep. `also` is a list by itself, so for it that takes lists."""
+    if not isinstance(value, list | tuple | range):
+        return False
+    return key != "also" or (len(value) > 0 and all(isinstance(each, list | tuple) for each in value))
+
+
 def read_settings(source: str | os.PathLike[str] | Mapping[str, Any] | None) -> dict[str, Any]:
     """The settings that a TOML file or a dict gives, checked, with the others left out."""
     is_file = isinstance(source, str | os.PathLike)
     data = read_toml(source) if isinstance(source, str | os.PathLike) else source or {}
     if is_file and not data:
         warnings.warn(f"{source} is empty, so every setting has its default", stacklevel=1)
+    for key, value in data.items() if isinstance(data, Mapping) else ():
+        if word(key) in TrainConfig.model_fields and is_listed(word(key), value):
+            raise ConfigError(f"{key} lists values: st_train.sweep and schotten train run those, as a sweep")
     checked(TrainConfig, data, ConfigError, str(source) if is_file else "config")
     return tidy_keys(data)
 

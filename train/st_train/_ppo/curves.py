@@ -15,7 +15,7 @@ from .config import FREE, ConfigError
 from .metrics import BOTS_PLAYED, COLUMNS, METRICS_FILE, Row, read_metrics
 from .stored import read_config, read_provenance
 
-_BESIDE_THE_POINT = {"seed", *FREE} - {"workers", "move_seconds", "on_fault"}
+_BESIDE_THE_POINT = {"seed", *FREE} - {"workers", "games", "minibatch", "move_seconds", "on_fault"}
 _FORMATS = (".png", ".svg", ".pdf")
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")  # Okabe and Ito's.
 _DASHES = ("-", "--", "-.", ":")
@@ -119,20 +119,29 @@ def _draw(groups: list[dict[str, Any]], metrics: Sequence[str], out: Path) -> by
     return buffer.getvalue()
 
 
-def plot_curves(runs: Sequence[Path], out: Path, metrics: Sequence[str] = ()) -> list[dict[str, Any]]:
-    """Write the picture. Returns each band's `label`, `runs` and `curves`."""
+def plot_groups(
+    groups: Sequence[tuple[str, Sequence[Path]]], out: Path, metrics: Sequence[str] = ()
+) -> list[dict[str, Any]]:
+    """Write the picture, with a band for each label and its runs. Returns `label`, `runs` and `curves`."""
     if out.suffix.lower() not in _FORMATS:
         raise ConfigError(f"--out needs a name that ends in {', '.join(_FORMATS)}, not {out}")
     metrics = [word(each) for each in metrics] or [f"score/{bot}" for bot in BOTS_PLAYED]
     for metric in set(metrics) - set(COLUMNS):
         raise ConfigError(f"unknown metric {brief(metric)}: {nearest(metric, COLUMNS)}")
     require("train", "a plot", "matplotlib")
-    groups, found = [], [_read_run(run) for run in {run.resolve(): run for run in runs}.values()]
-    for members in _pooled(found):
-        rows = [read_metrics(run.path / METRICS_FILE) for run in members]
-        label, curves = _label(members, found), {metric: _band(rows, metric) for metric in metrics}
+    bands = []
+    for label, runs in groups:
+        rows = [read_metrics(run / METRICS_FILE) for run in runs]
+        curves = {metric: _band(rows, metric) for metric in metrics}
         if not any(curves.values()):
             raise ConfigError(f"{label} has no {metrics[0]} yet: set monitor_games, or choose a --metric")
-        groups.append({"label": label, "runs": [str(run.path) for run in members], "curves": curves})
-    write_atomically(out, _draw(groups, metrics, out))
-    return groups
+        bands.append({"label": label, "runs": [*map(str, runs)], "curves": curves})
+    write_atomically(out, _draw(bands, metrics, out))
+    return bands
+
+
+def plot_curves(runs: Sequence[Path], out: Path, metrics: Sequence[str] = ()) -> list[dict[str, Any]]:
+    """The same, with the groups and their labels found from the runs' own files."""
+    found = [_read_run(run) for run in {run.resolve(): run for run in runs}.values()]
+    groups = [(_label(members, found), [run.path for run in members]) for members in _pooled(found)]
+    return plot_groups(groups, out, metrics)

@@ -10,9 +10,11 @@ from st_agents._code import Code, sha256
 from st_agents._load import Spec
 from st_agents._networks import CHECKPOINT_NAME
 from st_env import Rules
+from st_env._support import require
 
+from .defaults import DEFAULTS, Defaults
 from .stored import CONFIG_FILE
-from .training import train
+from .training import merged_settings
 
 STATE_FILES = (CONFIG_FILE, CHECKPOINT_NAME)
 
@@ -30,6 +32,8 @@ class TrainJob:
     code: Code | None = None  # Packed: the class that the setting `network` names.
     # To train in stages: the `state` that the last one gave, and for the first an empty one.
     state: Mapping[str, bytes] | None = None
+    device: str = "cpu"  # Unless the settings name one.
+    defaults: Defaults = dataclasses.field(default_factory=lambda: DEFAULTS)
 
 
 class TrainedNetwork(NamedTuple):
@@ -43,20 +47,17 @@ class TrainedNetwork(NamedTuple):
 
 
 def train_network(job: TrainJob) -> TrainedNetwork:
-    """Train on one core, in a folder that is then removed: `runner.map(train_network, jobs)`."""
+    """Train in one process, in a folder that is then removed: `runner.map(train_network, jobs)`."""
+    require("train", "training", "torch", "tensorboard", "filelock")
+    from .run import run
+
     with tempfile.TemporaryDirectory(prefix="schotten-") as folder:
         for name, content in (job.state or {}).items():
             Path(folder, name).write_bytes(content)
-        settings = {"device": "cpu", **job.settings, "workers": 1, "monitor_games": 0}
+        settings = {"device": job.device, **job.settings, "workers": 1, "monitor_games": 0}
         settings |= {"network": job.code} if job.code else {}
-        result = train(
-            out=folder,
-            resume=bool(job.state),
-            rules=job.rules,
-            init=job.init,
-            opponent=job.opponent,
-            **settings,
-        )
+        settings |= {"rules": job.rules, "init": job.init, "opponent": job.opponent}
+        result = run(*merged_settings(None, settings), Path(folder), bool(job.state), defaults=job.defaults)
         assert result is not None
         if not result.finished:
             raise KeyboardInterrupt  # The run caught the signal. A half-trained network is no result.

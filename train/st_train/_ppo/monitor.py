@@ -12,7 +12,6 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from st_agents._load import built_in
-from st_agents._networks import Policy
 from st_env import FileError
 
 from .._arena import MONITORING, scores_by_seat
@@ -71,7 +70,7 @@ class Monitor:
         """Against fixed bots, on deals that neither training nor `schotten eval` uses."""
         config = self._learner.config
         agent, deals = (
-            Policy("learner", config.rules, self._learner.average.player()),
+            self._learner.average.policy("learner", config.rules),
             -(-config.monitor_games // 2),
         )
         metrics: Row = {"score/games": 2 * deals}

@@ -26,19 +26,6 @@ MOST_DEFAULT_WORKERS = 8
 _LOOPBACK = {"linux": "lo", "darwin": "lo0"}
 
 
-def choose_device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise ConfigError("the device 'cuda' was asked for, but torch finds no CUDA device here")
-    if name == "cpu" or not torch.cuda.is_available():
-        return torch.device("cpu")
-    device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
-    try:
-        torch.zeros(1, device=device)
-    except (RuntimeError, AssertionError) as error:
-        raise ConfigError(f"cannot use {device}: {str(error).splitlines()[0]}. Try --device cpu") from None
-    return device
-
-
 def launched_size() -> int:
     """How many processes torchrun has started, or 0 without it."""
     return int(os.environ.get("WORLD_SIZE", 0)) if "RANK" in os.environ else 0
@@ -48,9 +35,9 @@ def is_leader() -> bool:
     return not launched_size() or os.environ["RANK"] == "0"
 
 
-def default_workers(device: torch.device) -> int:
+def default_workers(device: str) -> int:
     reliable = sys.platform in _LOOPBACK and dist.is_available() and dist.is_gloo_available()
-    return min(cores(), MOST_DEFAULT_WORKERS) if reliable and device.type == "cpu" else 1
+    return min(cores(), MOST_DEFAULT_WORKERS) if reliable and device == "cpu" else 1
 
 
 def keep_to_loopback() -> None:
@@ -116,14 +103,19 @@ def joined(rank: int, size: int, meeting: str | None) -> Iterator[ProcessGroup]:
 
 
 @contextlib.contextmanager
-def assembled(workers: int) -> Iterator[ProcessGroup]:
-    """The group that torchrun started, or else this process and `workers - 1` new ones."""
+def assembled(workers: int, cast: Any = None) -> Iterator[ProcessGroup]:
+    """The group that torchrun started, or else this process and `workers - 1` new ones.
+
+    Those get `cast` through a private pipe.
+    """
     if workers == 1:
         yield ProcessGroup()
         return
     if not (dist.is_available() and dist.is_gloo_available()):
         raise ConfigError("this build of torch has no Gloo, so it trains with --workers 1 only")
     if launched_size():
+        if os.environ.get("LOCAL_WORLD_SIZE") == os.environ["WORLD_SIZE"]:
+            keep_to_loopback()
         with joined(int(os.environ["RANK"]), workers, None) as group:
             yield group
         return
@@ -133,7 +125,7 @@ def assembled(workers: int) -> Iterator[ProcessGroup]:
         for rank in range(1, workers):
             children.append(python_child(f"{__package__}.worker", LOCAL_RANK=str(rank)))
             stack.callback(children[-1].close)
-            children[-1].send((rank, workers, meeting))
+            children[-1].send((rank, workers, meeting, cast))
         for child in children:  # One that cannot start would keep the others waiting for half an hour.
             if child.answer() is None:
                 raise ConfigError(f"a training worker {child.ending()}: try --workers 1")

@@ -14,8 +14,8 @@ from st_env import Rules
 from st_env._support import brief, checked, nearest, word
 
 from .config import ConfigError, TrainConfig
+from .defaults import DEFAULT_NETWORK, DEFAULTS, Defaults, column_of
 
-DEFAULT_NETWORK = "hybrid"
 _WIDTHS = ("lane", "trunk", "move", "head")  # As a network's shape names them.
 _SEE_CARDS = ("cards", "hybrid")
 _NOT_IN_JOBS = ("save_seconds", "monitor_seconds", "monitor_steps", "monitor_games")
@@ -126,9 +126,10 @@ def _own_args(config: TrainConfig, network: Any) -> dict[str, Any]:
     return own
 
 
-def _resolved(given: TrainConfig, network: Any, forecasts: bool) -> TrainConfig:
+def resolve(given: TrainConfig, network: Any, forecasts: bool, table: Defaults = DEFAULTS) -> TrainConfig:
     """The config as it will run: with the network's defaults and widths, and with nothing that is ignored."""
-    defaults = dict(network.settings) | ({} if given.opponent is None else {"pool_share": 0.0})
+    defaults = dict(table[column_of(network.kind, is_new=given.init is None)])
+    defaults |= {} if given.opponent is None else {"pool_share": 0.0}
     filled = {key: value for key, value in defaults.items() if key not in given.model_fields_set}
     filled |= {f"{name}_width": getattr(network.shape, name, None) for name in _WIDTHS}
     filled["network_args"] = _own_args(given, network)
@@ -150,7 +151,9 @@ def _resolved(given: TrainConfig, network: Any, forecasts: bool) -> TrainConfig:
     return config
 
 
-def first_network(config: TrainConfig, init: Spec | str | None = None, code: Code | None = None) -> Start:
+def first_network(
+    config: TrainConfig, init: Spec | str | None = None, code: Code | None = None, table: Defaults = DEFAULTS
+) -> Start:
     """Tried on every set of rules that it is to learn."""
     from st_agents._networks._torch import try_out
 
@@ -164,7 +167,8 @@ def first_network(config: TrainConfig, init: Spec | str | None = None, code: Cod
         network, code = _trained_network(config, kind, first), first.code
     forecasts = [try_out(network, rules) for rules in dict.fromkeys((config.rules, *config.also))]
     names = {"network": code.text if code else network.kind, "init": first and first.name}
-    return Start(network, code, _resolved(config, network, all(forecasts)).model_copy(update=names), first)
+    resolved = resolve(config, network, all(forecasts), table)
+    return Start(network, code, resolved.model_copy(update=names), first)
 
 
 def try_job(

@@ -9,7 +9,7 @@ import st_env
 from st_agents._load import parse
 from st_env._support import brief, going_on_with, require, word
 
-from .config import BUDGET, ConfigError, Trained, read_settings
+from .config import BUDGET, ConfigError, Trained, is_listed, read_settings
 from .start import network_code
 from .stored import versions_of_run
 
@@ -45,21 +45,28 @@ def train(
     `score/odds_low` and `score/odds_high`, and `score/games`. A resume drops the rows past its checkpoint.
 
     A folder that is not empty is refused without `resume`, and so is one that another run is writing to. A
-    resume may change the budget, `workers`, `device` and the `save_` and `monitor_` settings. It is refused
-    if the folder holds no run, or has lost its checkpoint. A run that was killed before its first save begins
-    again.
+    resume may change the budget, `workers`, `device`, `games`, `minibatch` and the `save_` and `monitor_`
+    settings. It is refused if the folder holds no run, or has lost its checkpoint. A run that was killed
+    before its first save begins again.
     """
     if not (callback is None or callable(callback)):
         raise ConfigError(f"callback must be a function that takes a row, not {brief(callback)}")
     with going_on_with(versions_of_run(Path(out)) if resume else {}):
-        merged, objects = _merged(config, settings)
+        merged, objects = merged_settings(config, settings)
         require("train", "training", "torch", "tensorboard", "filelock")
         from .run import run
 
-        return run(merged, Path(out), resume, progress, objects, callback)
+        return run(merged, objects, Path(out), resume, progress, callback)
 
 
-def _merged(
+def check_resume(settings: Mapping[str, Any], out: Path) -> None:
+    """Refuse now what a resume of this run with these settings would refuse."""
+    from .folder import Folder
+
+    Folder(out).settle(read_settings(settings), resume=True)
+
+
+def merged_settings(
     config: str | os.PathLike[str] | Mapping[str, Any] | None, settings: dict[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """All the settings that are given, checked, and apart from them those that are objects."""
@@ -70,14 +77,14 @@ def _merged(
             key: each for key, each in config.items() if word(key) not in given.keys() & settings.keys()
         }
     merged = read_settings(config)
-    if "rules" in settings:
+    if "rules" in settings and not is_listed("rules", settings["rules"]):
         settings["rules"] = st_env.rules(settings["rules"])
     settings = {key: each for key, each in settings.items() if key not in BUDGET or each is not None}
     if settings.keys() & BUDGET:
         merged = {key: value for key, value in merged.items() if key not in BUDGET}
     objects: dict[str, Any] = {}  # What is given as an object has only its name in the config.
     for key, read in (("init", parse), ("opponent", parse), ("network", network_code)):
-        if not isinstance(settings.get(key), str | os.PathLike | None):
+        if not isinstance(settings.get(key), str | os.PathLike | list | None):
             objects[key] = read(settings[key])
     names = {key: each.text if key == "network" else each.name for key, each in objects.items()}
     return read_settings(merged | settings | names), objects

@@ -12,11 +12,11 @@ from .run import follow
 
 
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:
-    rank, size, meeting = listening(requests).get()
+    rank, size, meeting, cast = listening(requests).get()
     pickle.dump("ready", replies)
     replies.flush()
     try:
         with joined(rank, size, meeting) as group:
-            follow(group)
+            follow(group, lambda _: cast)
     except (SchottenError, RuntimeError) as error:
         sys.exit(f"worker {rank} stopped: {str(error).splitlines()[0]}")

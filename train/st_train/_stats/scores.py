@@ -5,10 +5,12 @@ The two games of a deal are not independent, so the unit of every statistic is t
 
 import dataclasses
 import math
+from collections.abc import Sequence
 from statistics import NormalDist
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from st_env import SchottenError
@@ -28,6 +30,17 @@ class Interval(NamedTuple):
 
 def z_score(confidence: float = CONFIDENCE) -> float:
     return NormalDist().inv_cdf((1 + confidence) / 2)
+
+
+def t_score(freedom: float) -> float:
+    return float(scipy.special.stdtrit(freedom, (1 + CONFIDENCE) / 2))
+
+
+def with_seeds(sampling: Sequence[float], seeds: np.ndarray) -> Interval:
+    """Student's interval over training seeds' scores, never narrower than that of the games alone."""
+    mean = float(seeds.mean())
+    reach = t_score(len(seeds) - 1) * float(seeds.std(ddof=1)) / math.sqrt(len(seeds))
+    return Interval(max(0, min(sampling[0], mean - reach)), min(1, max(sampling[1], mean + reach)))
 
 
 def interval(scores: ArrayLike, counts: ArrayLike | None = None, confidence: float = CONFIDENCE) -> Interval:

@@ -20,6 +20,10 @@ WorkersOption = Annotated[
 SchedulerOption = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
+DeviceOption = Annotated[
+    str,
+    typer.Option("--device", help="Where networks work: cpu, cuda, or auto for a GPU where there is one."),
+]
 
 
 def seat_names(rules: Rules) -> tuple[str, str]:

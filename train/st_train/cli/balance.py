@@ -17,7 +17,7 @@ from ._common import (
     print_json,
     printable,
 )
-from ._contest import SchedulerOption, WorkersOption
+from ._contest import DeviceOption, SchedulerOption, WorkersOption
 
 
 def balance(
@@ -42,6 +42,7 @@ def balance(
     move_seconds: MoveSecondsOption = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
+    device: DeviceOption = "cpu",
     seed: Annotated[int | None, typer.Option(help="Fixes every deal, choice and training run.")] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -64,7 +65,9 @@ def balance(
             show_plan(plan)
         try:
             report = (
-                plan_totals(plan) if only_plan else run_study(plan, out, update, workers, scheduler, True)
+                plan_totals(plan)
+                if only_plan
+                else run_study(plan, out, update, workers, scheduler, True, device)
             )
         except KeyboardInterrupt:
             if out:

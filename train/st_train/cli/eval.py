@@ -15,7 +15,7 @@ from ._common import (
     chosen_rules,
     printable,
 )
-from ._contest import SchedulerOption, WorkersOption, percent, print_rows, report, seat_names
+from ._contest import DeviceOption, SchedulerOption, WorkersOption, percent, print_rows, report, seat_names
 
 
 def _show(result: Evaluation) -> None:
@@ -70,6 +70,7 @@ def eval(
     on_fault: OnFaultOption = "stop",
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
+    device: DeviceOption = "cpu",
     seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
@@ -88,5 +89,5 @@ def eval(
     options: dict[str, Any] = dict(
         match=match, rounds=rounds, sprt=test, save_games=save_games, workers=workers, scheduler=scheduler
     )
-    options |= dict(move_seconds=move_seconds, on_fault=on_fault)
+    options |= dict(move_seconds=move_seconds, on_fault=on_fault, device=device)
     report(evaluate, _show, as_json, save_games, a, b, chosen, games, seed, **options)

@@ -5,7 +5,7 @@ import typer
 from .._contests import Placing
 from .._contests import rate as place
 from ._common import JsonOption, MoveSecondsOption, OnFaultOption, printable
-from ._contest import SchedulerOption, WorkersOption, percent, print_rows, report
+from ._contest import DeviceOption, SchedulerOption, WorkersOption, percent, print_rows, report
 
 
 def _show(result: Placing) -> None:
@@ -32,6 +32,7 @@ def rate(
     on_fault: OnFaultOption = "stop",
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
+    device: DeviceOption = "cpu",
     as_json: JsonOption = False,
 ) -> None:
     """Give an agent its Elo on a fixed ladder, to compare with any other that was rated on it.
@@ -39,6 +40,6 @@ def rate(
     Example: schotten rate runs/a --rules st2
     """
     options: dict[str, Any] = dict(
-        move_seconds=move_seconds, on_fault=on_fault, workers=workers, scheduler=scheduler
+        move_seconds=move_seconds, on_fault=on_fault, device=device, workers=workers, scheduler=scheduler
     )
     report(place, _show, as_json, None, agent, rules, games=games, **options)

@@ -16,7 +16,7 @@ from ._common import (
     chosen_rules,
     printable,
 )
-from ._contest import SchedulerOption, WorkersOption, print_rows, report, seat_names
+from ._contest import DeviceOption, SchedulerOption, WorkersOption, print_rows, report, seat_names
 
 
 def _elo(rating: Rating) -> str:
@@ -66,6 +66,7 @@ def tournament(
     on_fault: OnFaultOption = "stop",
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
+    device: DeviceOption = "cpu",
     seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
@@ -77,7 +78,7 @@ def tournament(
     options: dict[str, Any] = dict(
         search_games=search_games, anchor=anchor, out=out, workers=workers, scheduler=scheduler
     )
-    options |= dict(move_seconds=move_seconds, on_fault=on_fault)
+    options |= dict(move_seconds=move_seconds, on_fault=on_fault, device=device)
     report(
         play_tournament,
         lambda result: _show(result, out),

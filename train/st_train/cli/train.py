@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,6 +9,7 @@ from st_env._support import going_on_with, read_json, word
 
 from .._ppo import ConfigError, read_config, read_settings, versions_of_run
 from .._ppo import train as run
+from .._sweeps import PLOT_FILE, SWEEP_FILE, is_sweep, sweep
 from ._common import (
     INTERRUPTED,
     JsonOption,
@@ -22,6 +23,26 @@ from ._common import (
     print_json,
     printable,
 )
+from ._contest import percent, print_rows
+
+
+def _sweep(config: Path | None, out: Path, resume: bool, given: dict[str, Any], as_json: bool) -> None:
+    with output_kept_clean():
+        result = sweep(config, out=out, resume=resume, progress=True, **given)
+    if as_json:
+        print_json(result.to_dict())
+    elif result.finished:
+        print("Scores on fresh deals. The 95% intervals include the spread between seeds.\n")
+        rows = [["", "seeds", "steps", "games", *(f"against {bot}" for bot in result.groups[0].scores)]]
+        for group in result.groups:
+            scores = map(percent, group.scores.values(), group.intervals.values())
+            rows.append([group.label, str(len(group.runs)), f"{group.steps:,}", f"{group.games:,}", *scores])
+        print_rows(rows)
+        print(printable(f"\nThe runs are in {out}, and their learning curves in {out / PLOT_FILE}."))
+    else:
+        print(printable(f"Stopped early. Go on with: schotten train --out {out} --resume"))
+    if not result.finished:
+        raise typer.Exit(INTERRUPTED)
 
 
 def train(
@@ -43,7 +64,7 @@ def train(
     workers: Annotated[
         int | None, typer.Option(help="Processes. Default: one for each core, up to 8.")
     ] = None,
-    device: Annotated[str | None, typer.Option(help="auto (CUDA where present), cpu or cuda.")] = None,
+    device: Annotated[str | None, typer.Option(help="auto (whichever is faster), cpu or cuda.")] = None,
     settings: Annotated[
         list[str] | None,
         typer.Option("--with", metavar="KEY=VALUE", help="Any other key of a config; repeatable."),
@@ -54,6 +75,8 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Train a network by self-play PPO.
+
+    Settings that list values, as in --with 'seed=[0,1,2]', make a sweep: a run for each combination.
 
     Example: schotten train --rules st2 --minutes 5 --out runs/a
     """
@@ -71,6 +94,13 @@ def train(
     given = chosen_settings(settings, **flags)
     if rules and "rules" in given:
         raise ConfigError("rules are given twice: by --rules, and by --with")
+    if is_sweep(config, given) or (resume and out and (out / SWEEP_FILE).exists()):
+        if changes and not rules:
+            raise ConfigError("in a sweep, --set needs --rules; or give the options in the config's rules")
+        given |= {"rules": chosen_rules(rules, changes)} if rules else {}
+        return _sweep(
+            config, out or Path("runs", f"sweep-{config.stem}" if config else "sweep"), resume, given, as_json
+        )
     named = (read_settings(config) | given).get("rules")
     if out is None:
         typed = word(rules or named or "st1")

@@ -35,6 +35,12 @@ class ArrayNetwork:
     def infer(self, batch: Encoded) -> NetworkOutput:
         return DESIGNS[self.kind].forward(self, self.shape, batch)
 
+    def index(self, size: int, entry: int) -> np.ndarray:
+        return np.full(size, entry)
+
+    def where(self, condition: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return np.where(condition, x, y)
+
     def features(self, stored: np.ndarray) -> np.ndarray:
         if stored.dtype == np.int8:
             return stored.astype(np.float32)

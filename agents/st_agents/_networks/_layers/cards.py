@@ -7,15 +7,14 @@ Such pooling is that of Deep Sets (Zaheer and others, 2017), over both axes of t
 
 from typing import Annotated, Any, NamedTuple, Self
 
-import numpy as np
 from pydantic import Field
 
 from st_env._support import Int, Model
 from st_env.pickles import pickled_in
 
 from ..._kernels.cards import LANE_WIDTH, MOVE_WIDTH, SUMMARY_WIDTH, UNIT
-from .._encodings import CARDS, Encoded, padded
-from .design import Design, NetworkOutput, Ops, Shapes, Width, linear_layers
+from .._encodings import CARDS, padded
+from .design import Design, Inputs, NetworkOutput, Ops, Shapes, Width, linear_layers, move_columns
 
 # Fixed scales, which keep sums and pooled rows near the size of a layer's other inputs. Weights rest on them.
 _POOLED, _TO_HEAD, _TO_LANE, _TO_VALUE, _LANE_SUM = 1 / 2, 1 / 2, 1 / 4, 1 / 8, 3
@@ -59,25 +58,20 @@ def _weights(shape: CardsShape) -> Shapes:
 class _Grid(NamedTuple):
     """Where the N moves of B views lie, in C columns and R rows. Padding has a column, row and view."""
 
-    columns: np.ndarray  # [N]. A view has a column for each lane, and one for its moves without a lane.
-    rows: np.ndarray  # [N]. A row is a card, or a kind of move without one.
-    row_views: np.ndarray  # [R]
+    columns: Any  # [N]. A view has a column for each lane, and one for its moves without a lane.
+    rows: Any  # [N]. A row is a card, or a kind of move without one.
+    row_views: Any  # [R]
     views: int
     lanes: int
 
     @classmethod
-    def of(cls, batch: Encoded) -> Self:
-        (_, move_lanes, begins_row), move_views = batch.by_move, batch.owners
-        (views, lanes), moves = batch.by_view[1].shape[:2], len(move_views)
-        columns = np.full(len(move_lanes), views * (lanes + 1))
-        columns[:moves] = np.where(
-            move_lanes[:moves] < 0, views * lanes + move_views, move_views * lanes + move_lanes[:moves]
-        )
-        rows, real = np.cumsum(begins_row) - 1, move_views[begins_row[:moves]]
-        rows[moves:] = len(real)
-        row_views = np.full(padded(len(real) + 1, 32), views)
-        row_views[: len(real)] = real
-        return cls(columns, rows, row_views, views, lanes)
+    def of(cls, ops: Ops, batch: Inputs) -> Self:
+        (views, lanes), begins_row, moves = batch.by_view[1].shape[:2], batch.by_move[2], len(batch.actions)
+        rows = ops.index(len(begins_row), batch.grid_rows)
+        rows[:moves] = begins_row[:moves].cumsum(0) - 1
+        row_views = ops.index(padded(batch.grid_rows + 1, 32), views)
+        row_views[rows[:moves]] = batch.owners
+        return cls(move_columns(ops, batch, views * (lanes + 1)), rows, row_views, views, lanes)
 
     @property
     def column_count(self) -> int:
@@ -137,9 +131,9 @@ def _policy_head(ops: Ops, moves: Any, rows: Any, lanes: Any, trunk: Any, grid: 
     return ops.linear("logit", ops.exact(ops.add_rows(hidden, context, grid.columns)))[:, 0]
 
 
-def _forward(ops: Ops, shape: CardsShape, batch: Encoded) -> NetworkOutput:
+def _forward(ops: Ops, shape: CardsShape, batch: Inputs) -> NetworkOutput:
     table, lane_features, move_features = map(ops.features, (*batch.by_view, batch.by_move[0]))
-    table, grid = table / UNIT, _Grid.of(batch)
+    table, grid = table / UNIT, _Grid.of(ops, batch)
     lanes = _encode_lanes(ops, lane_features, table)  # [B, L, lane]
     moves = _encode_moves(ops, move_features, lanes, table, grid)  # [N, move]
 
@@ -160,6 +154,4 @@ def _forward(ops: Ops, shape: CardsShape, batch: Encoded) -> NetworkOutput:
     )
 
 
-# No move may be pruned: that would change the pooled rows.
-_SETTINGS = {"learning_rate": 0.008, "games": 128, "minibatch": 512, "keep": 0.5, "prune": 0.0}
-CARDS_DESIGN = Design(CARDS, CardsShape, _weights, _forward, _SETTINGS)
+CARDS_DESIGN = Design(CARDS, CardsShape, _weights, _forward)

@@ -3,23 +3,50 @@
 from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple, Protocol
 
-import numpy as np
 from pydantic import Field
 
 from st_env._support import Int, Model
-
-from .._encodings import Encoded
 
 Width = Annotated[Int, Field(ge=8, le=2048)]
 Shapes = dict[str, tuple[int, ...]]
 
 
+class Inputs(Protocol):
+    """An `Encoded`, or the same as tensors on a device."""
+
+    @property
+    def by_view(self) -> tuple[Any, ...]: ...
+
+    @property
+    def by_move(self) -> tuple[Any, ...]: ...
+
+    @property
+    def counts(self) -> Any: ...
+
+    @property
+    def actions(self) -> Any: ...
+
+    @property
+    def owners(self) -> Any: ...
+
+    @property
+    def grid_rows(self) -> int: ...
+
+
 class Ops(Protocol):
-    """Operations on the arrays of one library, with one set of weights. Indices are numpy's."""
+    """Operations on the arrays of one library, with one set of weights.
+
+    None has a result whose shape depends on an array's entries, since a GPU would have to be waited for.
+    """
 
     learning: bool
 
-    def features(self, stored: np.ndarray) -> Any:
+    def index(self, size: int, entry: int) -> Any:
+        """int64 [size], filled with this entry."""
+
+    def where(self, condition: Any, x: Any, y: Any) -> Any: ...
+
+    def features(self, stored: Any) -> Any:
         """From int8 as it is, or from int16 as the bits of bfloat16."""
 
     def exact(self, x: Any) -> Any:
@@ -39,12 +66,12 @@ class Ops(Protocol):
 
     def join(self, parts: list[Any], axis: int) -> Any: ...
 
-    def rows(self, x: Any, index: np.ndarray) -> Any: ...
+    def rows(self, x: Any, index: Any) -> Any: ...
 
-    def add_rows(self, x: Any, rows: Any, index: np.ndarray) -> Any:
+    def add_rows(self, x: Any, rows: Any, index: Any) -> Any:
         """relu(x + rows[index]). It may overwrite x."""
 
-    def pool(self, x: Any, *groupings: tuple[np.ndarray, int]) -> tuple[Any, ...]:
+    def pool(self, x: Any, *groupings: tuple[Any, int]) -> tuple[Any, ...]:
         """For each index and number of groups, the root of the sum of the squares of each group's rows."""
 
 
@@ -63,8 +90,17 @@ class Design(NamedTuple):
     encoding: int
     shape: type[Model]
     weights: Callable[[Any], Shapes]
-    forward: Callable[[Ops, Any, Encoded], NetworkOutput]
-    settings: dict[str, Any]  # Those of a training config whose defaults differ for it.
+    forward: Callable[[Ops, Any, Inputs], NetworkOutput]
+
+
+def move_columns(ops: Ops, batch: Inputs, padding: int) -> Any:
+    """int64 [N or more]: each move's place among all the lanes, and then the views for moves without one."""
+    (views, lanes), move_views = batch.by_view[1].shape[:2], batch.owners
+    move_lanes, columns = batch.by_move[1][: len(move_views)], ops.index(len(batch.by_move[1]), padding)
+    columns[: len(move_views)] = ops.where(
+        move_lanes < 0, views * lanes + move_views, move_views * lanes + move_lanes
+    )
+    return columns
 
 
 def linear_layers(**layers: tuple[int, int] | tuple[int, int, bool]) -> Shapes:

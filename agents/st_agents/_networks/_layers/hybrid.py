@@ -7,9 +7,9 @@ import numpy as np
 from ..._kernels.cards import MOVE_WIDTH, UNIT
 from ..._kernels.hybrid import ADDED_WIDTH, OF_MOVES
 from ..._kernels.odds import SCORE
-from .._encodings import HYBRID, Encoded
+from .._encodings import HYBRID
 from .cards import CARDS_DESIGN, CardsShape
-from .design import Design, NetworkOutput, Ops, Shapes
+from .design import Design, Inputs, NetworkOutput, Ops, Shapes
 from .odds import PRIOR
 
 _WIDENED = ("lane_in.weight", "move_in.weight")
@@ -23,7 +23,7 @@ def _weights(shape: CardsShape) -> Shapes:
     )
 
 
-def _forward(ops: Ops, shape: CardsShape, batch: Encoded) -> NetworkOutput:
+def _forward(ops: Ops, shape: CardsShape, batch: Inputs) -> NetworkOutput:
     output = CARDS_DESIGN.forward(ops, shape, batch)
     scores = ops.exact(ops.features(batch.by_move[0][: len(batch.actions), _SCORE]))
     return output._replace(logits=output.logits + PRIOR / UNIT * ops.weight("trust") * scores)
@@ -39,11 +39,4 @@ def from_cards(weights: dict[str, Any]) -> dict[str, np.ndarray]:
     )
 
 
-_SETTINGS = {
-    "value_lambda": 0.7,
-    "value_weight": 4.0,
-    "lane_lambda": 0.7,
-    "lane_weight": 12.0,
-    "entropy_moves": 24,
-}
-HYBRID_DESIGN = Design(HYBRID, CardsShape, _weights, _forward, CARDS_DESIGN.settings | _SETTINGS)
+HYBRID_DESIGN = Design(HYBRID, CardsShape, _weights, _forward)

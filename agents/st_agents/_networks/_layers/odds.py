@@ -2,15 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-
 from st_env._core.layout import MAX_LANES
 from st_env._support import Model
 from st_env.pickles import pickled_in
 
 from ..._kernels.odds import SCORE, WIDTH
-from .._encodings import ODDS_FEATURES, Encoded
-from .design import Design, NetworkOutput, Ops, Shapes, Width, linear_layers
+from .._encodings import ODDS_FEATURES
+from .design import Design, Inputs, NetworkOutput, Ops, Shapes, Width, linear_layers, move_columns
 
 # The layers learn a correction to the odds model's score of a move, times this and a learned `trust`.
 PRIOR = 6
@@ -54,21 +52,16 @@ def _encode(ops: Ops, table: Any, lane_features: Any) -> tuple[Any, Any]:
     return ops.relu(lanes + ops.linear("trunk_to_lane", trunk, _TO_LANE)[:, None]), trunk
 
 
-def _policy_head(ops: Ops, move_features: Any, lanes: Any, trunk: Any, batch: Encoded) -> Any:
+def _policy_head(ops: Ops, move_features: Any, lanes: Any, trunk: Any, batch: Inputs) -> Any:
     """[N]: each move is scored in the light of its lane, or of the trunk if it has none."""
-    (views, count), move_views = lanes.shape[:2], batch.owners
-    by_lane = ops.linear("lane_to_move", lanes).reshape(views * count, -1)
-    move_lanes, index = batch.by_move[1][: len(move_views)], np.zeros(len(move_features), np.int64)
-    index[: len(move_views)] = np.where(
-        move_lanes < 0, views * count + move_views, move_views * count + move_lanes
-    )
+    by_lane = ops.linear("lane_to_move", lanes).reshape(lanes.shape[0] * lanes.shape[1], -1)
     context = ops.join([by_lane, ops.linear("trunk_to_move", trunk)], 0)
-    moves = ops.add_rows(ops.linear("move_in", move_features), context, index)  # [N, move]
+    moves = ops.add_rows(ops.linear("move_in", move_features), context, move_columns(ops, batch, 0))
     correction = ops.linear("logit", ops.exact(ops.relu(ops.linear("move_hidden", moves))))[:, 0]
     return correction + PRIOR * ops.weight("trust") * ops.exact(move_features[:, SCORE])
 
 
-def _forward(ops: Ops, shape: OddsShape, batch: Encoded) -> NetworkOutput:
+def _forward(ops: Ops, shape: OddsShape, batch: Inputs) -> NetworkOutput:
     table, lane_features, move_features = map(ops.features, (*batch.by_view, batch.by_move[0]))
     lanes, trunk = _encode(ops, table, lane_features)
     views, legal = len(batch.counts), len(batch.actions)  # The rest is padding.
@@ -79,4 +72,4 @@ def _forward(ops: Ops, shape: OddsShape, batch: Encoded) -> NetworkOutput:
     )
 
 
-ODDS = Design(ODDS_FEATURES, OddsShape, _weights, _forward, {})
+ODDS = Design(ODDS_FEATURES, OddsShape, _weights, _forward)

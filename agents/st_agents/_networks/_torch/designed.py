@@ -12,8 +12,8 @@ from st_env.pickles import pickled_in
 
 from ..._kernels import FLOOR, add_rows, add_rows_gradient, pool_gradient, pool_rows
 from ..._migrations import pickled_network
-from .._encodings import Encoded
 from .._layers import DESIGNS, ArrayNetwork, CardsShape, NetworkOutput, from_cards, widened
+from .device_batch import DeviceBatch
 from .network import Network, fast_dtype, seeded
 
 
@@ -74,12 +74,14 @@ class TorchOps:
         self._dtype = torch.float32 if in_float32 else fast_dtype(self._device)
         self._compiled = compiled and self._device.type == "cpu"
 
-    def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self._device)
+    def index(self, size: int, entry: int) -> Tensor:
+        return torch.full((size,), entry, device=self._device)
 
-    def features(self, stored: np.ndarray) -> Tensor:
-        tensor = self._tensor(stored)
-        return (tensor if stored.dtype == np.int8 else tensor.view(torch.bfloat16)).to(self._dtype)
+    def where(self, condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
+        return torch.where(condition, x, y)
+
+    def features(self, stored: Tensor) -> Tensor:
+        return (stored if stored.dtype == torch.int8 else stored.view(torch.bfloat16)).to(self._dtype)
 
     def exact(self, x: Tensor) -> Tensor:
         return x.float()
@@ -106,31 +108,32 @@ class TorchOps:
     def join(self, parts: list[Any], axis: int) -> Tensor:
         return torch.cat(parts, axis)
 
-    def rows(self, x: Tensor, index: np.ndarray) -> Tensor:
-        return x.index_select(0, self._tensor(index))
+    def rows(self, x: Tensor, index: Tensor) -> Tensor:
+        return x.index_select(0, index)
 
-    def add_rows(self, x: Tensor, rows: Tensor, index: np.ndarray) -> Tensor:
-        return _AddRows.apply(x, rows, index) if self._compiled else x.add_(self.rows(rows, index)).relu_()
-
-    def pool(self, x: Tensor, *groupings: tuple[np.ndarray, int]) -> tuple[Tensor, ...]:
+    def add_rows(self, x: Tensor, rows: Tensor, index: Tensor) -> Tensor:
         if self._compiled:
-            return tuple(each.to(x.dtype) for each in _Pool.apply(x, groupings))
+            return _AddRows.apply(x, rows, index.numpy())
+        return x.add_(self.rows(rows, index)).relu_()
+
+    def pool(self, x: Tensor, *groupings: tuple[Tensor, int]) -> tuple[Tensor, ...]:
+        if self._compiled:
+            pooled = _Pool.apply(x, tuple((index.numpy(), groups) for index, groups in groupings))
+            return tuple(each.to(x.dtype) for each in pooled)
         squares = x.float().square()
         sums = (
-            squares.new_full((n, x.shape[1]), FLOOR).index_add(0, self._tensor(index), squares)
-            for index, n in groupings
+            squares.new_full((groups, x.shape[1]), FLOOR).index_add(0, index, squares)
+            for index, groups in groupings
         )
         return tuple(each.sqrt().to(x.dtype) for each in sums)
 
 
 @pickled_in("st_agents._networks._torch")
 class DesignedNetwork(Network):
-    in_float32 = False  # Else it works in the fastest precision of its device.
-
     def __init__(self, kind: str, shape: Model, seed: int = 0) -> None:
         super().__init__()
         design = DESIGNS[kind]
-        self.kind, self.shape, self.encoding, self.settings = kind, shape, design.encoding, design.settings
+        self.kind, self.shape, self.encoding = kind, shape, design.encoding
         shapes = design.weights(shape)
         with seeded(seed):
             for name, size in shapes.items():
@@ -150,7 +153,7 @@ class DesignedNetwork(Network):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(pickled_network(state))
 
-    def forward(self, batch: Encoded) -> NetworkOutput:
+    def forward(self, batch: DeviceBatch) -> NetworkOutput:
         return DESIGNS[self.kind].forward(TorchOps(self, in_float32=self.in_float32), self.shape, batch)
 
     def as_hybrid(self) -> "DesignedNetwork":
@@ -171,8 +174,7 @@ class DesignedNetwork(Network):
         return self
 
     def player(self) -> Any:
-        device = next(self.parameters()).device
-        if device.type != "cpu" or (fast_dtype(device) != torch.float32 and not self.in_float32):
+        if self.device.type != "cpu" or (fast_dtype(self.device) != torch.float32 and not self.in_float32):
             return self
         return ArrayNetwork(
             self.kind, self.shape, {name: _array(each) for name, each in self.named_parameters()}

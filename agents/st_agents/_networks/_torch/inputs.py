@@ -15,9 +15,9 @@ from .._encodings import (
     WITH_FEATURES,
     WITH_HISTORIES,
     WITH_HISTORIES_AND_FEATURES,
-    Encoded,
 )
 from .._features import Features, features_in
+from .device_batch import DeviceBatch
 
 
 def encoding_for(parameters: set[str], stored: int | None = None) -> int:
@@ -34,13 +34,14 @@ def has_critic(module: nn.Module) -> bool:
     return inspect.ismethod(critic) and "state" in parameter_names(critic)
 
 
-def call_forward(
-    module: nn.Module, parameters: set[str], encoding: int, batch: Encoded, device: torch.device
-) -> Any:
-    """The module's answer. Without `features`, its first two parameters may have any names."""
+def call_forward(module: nn.Module, parameters: set[str], encoding: int, batch: DeviceBatch) -> Any:
+    """The module's answer. Without `features`, its first two parameters may have any names.
+
+    It is given copies, which it may change.
+    """
 
     def by_view(place: int) -> torch.Tensor:
-        return torch.from_numpy(batch.by_view[place][: len(batch.counts)]).to(device)
+        return batch.by_view[place][: len(batch.counts)]
 
     named: dict[str, Any] = {"history": by_view(2).long()} if encoding in HAVE_HISTORIES else {}
     if encoding not in HAVE_FEATURES:
@@ -49,6 +50,6 @@ def call_forward(
         named["observation"] = by_view(0).float()
     if "mask" in parameters:
         named["mask"] = by_view(1).bool()
-    table, lanes, moves, *indices = (torch.tensor(each, device=device) for each in features_in(batch))
-    fields: list[Any] = [*(each.float() / UNIT for each in (table, lanes, moves)), *indices]
+    stored: Any = features_in(batch)
+    fields = [*(each.float() / UNIT for each in stored[:3]), *(each.clone() for each in stored[3:])]
     return module(features=Features(*fields), **named)

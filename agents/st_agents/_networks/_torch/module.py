@@ -16,9 +16,8 @@ from st_env.pickles import pickled_in
 
 from .._checkpoints import open_checkpoint
 from .._encodings import ENCODINGS, HAVE_HISTORIES
-from .._policy import Policy
 from .checkpoint import save_checkpoint
-from .designed import DesignedNetwork
+from .device_batch import DeviceBatch
 from .network import Network
 
 
@@ -30,8 +29,7 @@ class NetworkModule(nn.Module):
         super().__init__()
         self.name, self.network, self.rules = name, network, rules
         self.needs_history = network.encoding in HAVE_HISTORIES
-        if isinstance(network, DesignedNetwork):
-            network.in_float32 = True
+        network.in_float32 = True
         self.eval()
 
     def _check(self, views: Views) -> None:
@@ -43,20 +41,19 @@ class NetworkModule(nn.Module):
     def forward(self, views: Views) -> tuple[Tensor, Tensor]:
         """Logits [B, num_actions], with -inf at each illegal action, and values [B], with gradients."""
         self._check(views)
-        device = next(self.parameters()).device
+        device = self.network.device
         logits = torch.full((len(views), self.rules.num_actions), -torch.inf, device=device)
         if not len(views):
             return logits, logits.new_zeros(0)
-        batch = ENCODINGS[self.network.encoding](views)
+        _, batch = DeviceBatch.encode(ENCODINGS[self.network.encoding], views, device, threads=1)
         output = self.network(batch)
-        legal = tuple(torch.from_numpy(each).to(device) for each in (batch.owners, batch.actions))
-        return logits.index_put(legal, output.logits), output.values
+        return logits.index_put((batch.owners, batch.actions), output.logits), output.values
 
     def evaluate(self, views: Views) -> tuple[np.ndarray, np.ndarray]:
         """As an agent's, with the weights as they are now, in evaluation mode. So `Search` can take it."""
         modes = [(layer, layer.training) for layer in self.modules()]
         try:
-            return Policy(self.name, self.rules, self.eval().network.player()).evaluate(views)
+            return self.eval().network.policy(self.name, self.rules).evaluate(views)
         finally:
             for layer, is_training in modes:
                 layer.training = is_training

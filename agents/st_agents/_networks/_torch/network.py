@@ -8,14 +8,17 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
+from st_env import Rules
 from st_env._support import Model
 
 from .._encodings import Encoded
 from .._layers import NetworkOutput
+from .._policy import VIEWS_IN_A_GPU_PASS, Policy
+from .device_batch import DeviceBatch
+from .transfers import Download
 
 # torch's threads do not survive a fork: the child would wait for them for ever.
 if hasattr(os, "register_at_fork"):
@@ -45,7 +48,7 @@ class Network(nn.Module):
     kind: str
     encoding: int
     shape: Model  # With the rules, all that is needed to make it again.
-    settings: Mapping[str, Any] = {}  # Those of a training config whose defaults differ for it.
+    in_float32 = False  # Else a built-in design works in the fastest precision of its device.
     fingerprint = ""  # Of its class, if that is a user's.
 
     @property
@@ -53,17 +56,27 @@ class Network(nn.Module):
         return getattr(self.shape, "code", self.kind)
 
     @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @property
     def has_critic(self) -> bool:
         """Whether it can value a game with all of its cards shown, which only training asks."""
         return False
 
-    def critic_values(self, batch: Encoded, states: np.ndarray) -> Tensor:
+    def critic_values(self, batch: DeviceBatch, states: Tensor) -> Tensor:
         """[B], for the player to move. `states` is as `Batch.state` gives it."""
         raise NotImplementedError
 
     def player(self) -> Any:
         """What is quickest to `infer` with these weights, as they are now."""
         return self
+
+    def policy(self, name: str, rules: Rules, threads: int = 1) -> Policy:
+        """The agent that plays its best moves. For a GPU, its views are encoded on `threads`."""
+        if self.device.type == "cpu":
+            return Policy(name, rules, self.player())
+        return Policy(name, rules, self, VIEWS_IN_A_GPU_PASS, threads)
 
     def weights(self) -> dict[str, Any]:
         """All of its state, as a checkpoint holds it."""
@@ -87,9 +100,17 @@ class Network(nn.Module):
             each for each in self.parameters() if id(each) in linear and len(each) > 1 and each.requires_grad
         ]
 
+    def playing(self) -> contextlib.AbstractContextManager[Any]:
+        """Around a forward pass that it does not learn from."""
+        return torch.inference_mode()
+
+    def start_inference(self, batch: DeviceBatch) -> Download:
+        """The fields of a `NetworkOutput`, on their way."""
+        with self.playing():
+            return Download([each for each in self(batch) if each is not None])
+
     def infer(self, batch: Encoded) -> NetworkOutput:
-        with torch.inference_mode():
-            return NetworkOutput(*(each.cpu().numpy() for each in self(batch) if each is not None))
+        return NetworkOutput(*self.start_inference(DeviceBatch.of(batch, self.device)).wait())
 
 
 @contextlib.contextmanager

@@ -6,7 +6,6 @@ import functools
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Self
 
-import numpy as np
 import torch
 from pydantic import Field, JsonValue
 from torch import Tensor, nn
@@ -21,8 +20,9 @@ from ..._code import NO_IMPORTS, Code, Imports, fingerprint, told
 from ..._migrations import pickled_users_shape
 from ...networks.mlp import Mlp
 from .._checkpoints import USERS
-from .._encodings import ENCODINGS, HAVE_FEATURES, Encoded
+from .._encodings import ENCODINGS, HAVE_FEATURES
 from .._layers import NetworkOutput
+from .device_batch import DeviceBatch
 from .inputs import call_forward, encoding_for, has_critic
 from .network import Network, seeded
 
@@ -59,18 +59,6 @@ class ObservingNetwork(Network):
     ) -> None:
         super().__init__()
         self.kind, self.shape, self.module, self._lanes = kind, shape, module, rules.lanes
-        self.settings = {
-            "learning_rate": 0.006,
-            "entropy": 0.025,
-            "games": 128,
-            "minibatch": 768,
-            "keep": 0.5,
-            "pool_share": 0.0,
-            "advantage_lambda": 0.6,
-            "prune": 0.0,
-            "lane_lambda": 0.7,
-            "lane_weight": 12.0,
-        }
         self.encoding = encoding_for(self._forward_parameters, encoding)
         self._evaluation_mode()
 
@@ -92,15 +80,15 @@ class ObservingNetwork(Network):
         try:
             with self._imports.active():
                 yield
-        except AgentError:
+        except (AgentError, torch.OutOfMemoryError):
             raise
         except Exception as error:
             raise AgentError(f"the network {self.name} raised {told(error)}") from error
 
-    def forward(self, batch: Encoded) -> NetworkOutput:
-        device, views = next(self.parameters()).device, len(batch.counts)
+    def forward(self, batch: DeviceBatch) -> NetworkOutput:
+        views = len(batch.counts)
         with self.blamed():
-            answer = call_forward(self.module, self._forward_parameters, self.encoding, batch, device)
+            answer = call_forward(self.module, self._forward_parameters, self.encoding, batch)
         parts = answer if isinstance(answer, tuple | list) else ()
         if len(parts) not in (2, 3) or not all(isinstance(part, Tensor) for part in parts):
             raise AgentError(f"the network {self.name} must return two tensors, logits and value")
@@ -111,8 +99,7 @@ class ObservingNetwork(Network):
         for lanes in parts[2:]:
             self._check_shape("lanes", lanes, views, (views, self._lanes))
         if not by_move:
-            legal = torch.from_numpy(batch.owners * actions + batch.actions).to(device)
-            logits = logits.flatten().index_select(0, legal)
+            logits = logits.flatten().index_select(0, batch.owners * actions + batch.actions)
         return NetworkOutput(logits.float(), *(part.float() for part in parts[1:]))
 
     def _check_shape(self, what: str, part: Tensor, views: int, wanted: tuple[int, ...]) -> None:
@@ -126,12 +113,11 @@ class ObservingNetwork(Network):
     def has_critic(self) -> bool:
         return has_critic(self.module)
 
-    def critic_values(self, batch: Encoded, states: np.ndarray) -> Tensor:
-        device, views = next(self.parameters()).device, len(states)
-        given = (torch.from_numpy(each[:views]).to(device).float() for each in (batch.by_view[0], states))
+    def critic_values(self, batch: DeviceBatch, states: Tensor) -> Tensor:
+        views = len(states)
         module: Any = self.module
         with self.blamed():
-            values = module.critic(*given)
+            values = module.critic(batch.by_view[0][:views].float(), states.float())
         if not isinstance(values, Tensor):
             raise AgentError(f"the critic of the network {self.name} must return one tensor, the values")
         self._check_shape("a critic's value", values, views, (views,))
@@ -188,7 +174,7 @@ class UsersNetwork(ObservingNetwork):
         twin.fingerprint = self.fingerprint
         with self.blamed():
             twin.load_weights(self.weights())
-        return twin.to(next(self.parameters()).device)
+        return twin.to(self.device)
 
     @contextlib.contextmanager
     def learning(self, train_mode: bool = True) -> Iterator[None]:
@@ -200,11 +186,8 @@ class UsersNetwork(ObservingNetwork):
         finally:
             self._evaluation_mode()
 
-    def infer(self, batch: Encoded) -> NetworkOutput:
-        with torch.no_grad():  # A tensor that it keeps from inference mode could not be used in learning.
-            return NetworkOutput(
-                *(each.detach().cpu().numpy().copy() for each in self(batch) if each is not None)
-            )
+    def playing(self) -> contextlib.AbstractContextManager[Any]:
+        return torch.no_grad()  # A tensor that it keeps from inference mode could not be used in learning.
 
 
 def mlp_network(shape: MlpShape, rules: Rules, seed: int = 0) -> Network:

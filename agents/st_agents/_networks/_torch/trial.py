@@ -1,7 +1,7 @@
 """Trying a network on the observation before it is trained, to refuse by name what would go wrong."""
 
 import copy
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ from .._checkpoints import open_checkpoint
 from .._encodings import ENCODINGS, Encoded
 from .._layers import NetworkOutput
 from .checkpoint import checkpoint_bytes, read_checkpoint
+from .device_batch import DeviceBatch
 from .network import Network, seeded
 from .observing import ObservingNetwork, UsersNetwork
 
@@ -22,14 +23,24 @@ _GAMES, _STAGES, _STEPS_IN_A_STAGE = 7, 4, 10
 _SAME_SUMS, _OTHER_SUMS = 1e-6, 0.02  # Shares of an answer's size. Another batch may round otherwise.
 
 
-def _batches(network: Network, rules: Rules) -> list[tuple[Encoded, np.ndarray]]:
-    """Each with its games' states, for a critic."""
-    games, batches = st_env.Batch(rules, _GAMES, seed=0, history=True), []
+class _Stage(NamedTuple):
+    batch: Encoded
+    last_alone: Encoded
+    states: Tensor  # For a critic.
+
+    @property
+    def tensors(self) -> DeviceBatch:
+        return DeviceBatch.of(self.batch, self.states.device)
+
+
+def _stages(network: Network, rules: Rules) -> list[_Stage]:
+    games, encode, stages = st_env.Batch(rules, _GAMES, seed=0, history=True), ENCODINGS[network.encoding], []
     for _ in range(_STAGES):
-        batches.append((ENCODINGS[network.encoding](games.views()), games.state()))
+        views = games.views()
+        stages.append(_Stage(encode(views), encode(views[-1:]), torch.from_numpy(games.state())))
         for _ in range(_STEPS_IN_A_STAGE):
             games.step(games.random_actions())
-    return batches
+    return stages
 
 
 def _stand_in(network: Network) -> Any:
@@ -69,7 +80,7 @@ def _check_finite(network: Network, **found: list[Any]) -> None:
             raise _refusal(network, f"gives NaN or infinity in its {what}")
 
 
-def _check_playing(network: Network, batch: Encoded) -> None:
+def _check_playing(network: Network, batch: Encoded, last_alone: Encoded) -> None:
     """PPO compares a move's chances in playing and in learning, so they must depend on the view alone."""
     first, state = network.infer(batch), copy.deepcopy(network.weights())
     _check_finite(network, logits=[first.logits], value=[first.values])
@@ -83,7 +94,7 @@ def _check_playing(network: Network, batch: Encoded) -> None:
             "as nn.Dropout does, and keep no state between calls: a parameter named history gets the past",
         )
     try:
-        alone = network.infer(Encoded.gather([(batch, np.array([_GAMES - 1]))]))
+        alone = network.infer(last_alone)
     except AgentError as error:
         raise AgentError(f"with a batch of one, {error}") from error
     if not _agree(NetworkOutput(first.logits[batch.starts[-1] :], first.values[-1:]), alone, _OTHER_SUMS):
@@ -95,17 +106,17 @@ def _check_playing(network: Network, batch: Encoded) -> None:
 
 
 @torch.no_grad()
-def _check_critic(network: Network, batch: Encoded, states: np.ndarray) -> None:
+def _check_critic(network: Network, stage: _Stage) -> None:
     """What the critic is shown must not reach the policy, by an attribute or a buffer."""
-    before = network.infer(batch)
-    _check_finite(network, critic=[network.critic_values(batch, states)])
-    if not _agree(before, network.infer(batch), _SAME_SUMS):
+    before = network.infer(stage.batch)
+    _check_finite(network, critic=[network.critic_values(stage.tensors, stage.states)])
+    if not _agree(before, network.infer(stage.batch), _SAME_SUMS):
         raise _refusal(
             network, "plays otherwise once its critic has seen the hidden cards: keep none of them"
         )
 
 
-def _check_learning(network: ObservingNetwork, batch: Encoded, states: np.ndarray) -> None:
+def _check_learning(network: ObservingNetwork, batch: DeviceBatch, states: Tensor) -> None:
     with network.learning():
         logits, values, lanes, _ = network(batch)
         if network.has_critic:
@@ -153,14 +164,14 @@ def try_out(network: Network, rules: Rules) -> bool:
     if any(weight.is_complex() or weight.is_sparse for weight in trained):
         raise _refusal(network, "has complex or sparse weights, which our optimisers cannot train")
     with seeded(0):
-        twin, batches = _stand_in(network), _batches(network, rules)
-        for batch, states in batches:
-            _check_playing(twin, batch)
+        twin = _stand_in(network)
+        for stage in _stages(network, rules):
+            _check_playing(twin, stage.batch, stage.last_alone)
             if twin.has_critic:
-                _check_critic(twin, batch, states)
-            _check_learning(twin, batch, states)
-        _check_saving(twin, network.copy(), batch)
-        return twin.infer(batch).lanes is not None
+                _check_critic(twin, stage)
+            _check_learning(twin, stage.tensors, stage.states)
+        _check_saving(twin, network.copy(), stage.batch)
+        return twin.infer(stage.batch).lanes is not None
 
 
 def depends_on_mode(network: Network, rules: Rules) -> bool:
@@ -168,9 +179,9 @@ def depends_on_mode(network: Network, rules: Rules) -> bool:
     if not isinstance(network, UsersNetwork):
         return False
     with seeded(0):
-        twin, (batch, _) = _stand_in(network.copy().cpu()), _batches(network, rules)[-1]
-        playing, state, chance = twin.infer(batch), copy.deepcopy(twin.weights()), torch.get_rng_state()
+        twin, stage = _stand_in(network.copy().cpu()), _stages(network, rules)[-1]
+        playing, state, chance = twin.infer(stage.batch), copy.deepcopy(twin.weights()), torch.get_rng_state()
         with twin.learning():
-            learning = NetworkOutput(*(each.detach().numpy() for each in twin(batch)[:2]))
+            learning = NetworkOutput(*(each.detach().numpy() for each in twin(stage.tensors)[:2]))
         draws = not torch.equal(chance, torch.get_rng_state())
     return draws or bool(_changed(state, twin)) or not _agree(playing, learning, 1e-4)

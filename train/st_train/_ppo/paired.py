@@ -9,10 +9,10 @@ import numpy as np
 
 import st_agents
 from st_agents import Evaluator
-from st_env import Rules, Views
+from st_env import Views
 from st_env._games import batch_of, join
 
-from .rollout import Rollout
+from .collect import Rollout
 from .sampling import CommonRandomNumbers
 
 
@@ -39,33 +39,34 @@ def _values_by_turn(rollout: Rollout, spare: int) -> np.ndarray:
     assert rollout.numbers
     values = np.repeat(rollout.rewards[:, None], rollout.numbers.clocks["turn"].max() + 1 + spare, 1)
     for step in reversed(rollout.steps):
-        values[step.games, step.alternatives.clocks["turn"], step.players] = step.values
+        assert step.branches
+        values[step.games, step.branches.clocks["turn"], step.players] = step.values
     return values
 
 
 def paired_advantages(
-    rules: Rules, rollout: Rollout, policy: Evaluator, turns: int, decay: float
+    rollout: Rollout, policy: Evaluator, turns: int, decay: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """[decisions, ALTERNATIVES] twice: the alternatives, and how much better each did than the move played.
 
     Both are judged by the lambda-return over the mover's next `turns` turns.
     """
     assert rollout.numbers
-    parts = []
-    for step in rollout.steps:
-        views, places = np.nonzero(step.alternatives.chosen >= 0)
-        actions = step.batch.actions[step.batch.starts[views] + step.alternatives.chosen[views, places]]
-        parts.append((step.games[views], step.players[views], step.alternatives.clocks[views], actions))
-    games, movers, clocks, actions = map(np.concatenate, zip(*parts, strict=True))
+    branches = [step.branches for step in rollout.steps if step.branches]
+    alternatives = np.concatenate([each.alternatives for each in branches])
+    rows = np.nonzero(alternatives >= 0)[0]  # The decision of each fork.
+    games = np.concatenate([step.games for step in rollout.steps])[rows]
+    movers = np.concatenate([step.players for step in rollout.steps])[rows]
+    clocks = np.concatenate([each.clocks for each in branches])[rows]
+    actions = np.concatenate([each.actions for each in branches])
 
     sampler = _Sampler(policy, rollout.numbers.from_clocks(clocks))
-    forks = batch_of(rules, join(rollout.forks))
+    forks = batch_of(rollout.rules, join(each.games for each in branches))
     of_forks = st_agents.rollout(sampler, forks, actions, turns, decay=decay)
     next_turns = clocks["turn"] + np.where(movers == clocks["owner"], 2, 1)
     later = next_turns[:, None] + 2 * np.arange(turns)
     of_games = _values_by_turn(rollout, 2 * turns)[games[:, None], later, movers[:, None]]
 
-    alternatives = np.concatenate([step.alternatives.chosen for step in rollout.steps])
     advantages = np.zeros(alternatives.shape, np.float32)
     advantages[alternatives >= 0] = of_forks - of_games @ lambda_weights(decay, turns)
     return alternatives, advantages
