@@ -55,8 +55,8 @@ def agreement(device: str, folder: Path, scale: float) -> dict[str, Any]:
 
 
 def full_size(network: str, device: str) -> Learner:
-    """With the sizes of a long run, after its ramp."""
-    given = TrainConfig(rules=RULES, network=network, device=device, minutes=60, ramp_updates=0, workers=1)
+    """With the sizes of a long run."""
+    given = TrainConfig(rules=RULES, network=network, device=device, minutes=60, workers=1)
     start = first_network(given)
     config = placed(start.config, start.network, may_resize=True)
     learner = Learner(config, start.network, ProcessGroup(), None, hardware_for(config))

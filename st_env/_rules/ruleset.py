@@ -24,8 +24,8 @@ KEYS_BESIDE_RULES = frozenset(
     entropy_moves exploiters fairest families fork_turns games grid head_width init keep lane_lambda
     lane_weight lane_width learning_rate minibatch minutes monitor_games monitor_seconds monitor_steps
     move_seconds move_width muon name network network_args on_fault opponent pool_share pool_size prune
-    ramp_updates save_seconds seat seed steps strength train_mode training trunk_width value_lambda
-    value_weight variants workers
+    save_seconds seat seed steps strength train_mode training trunk_width value_lambda value_weight variants
+    workers
     """.split()  # noqa: SIM905
 )
 

@@ -15,7 +15,8 @@ from st_env._support import tidy_keys, with_plain_names, word
 VERSIONS_OF_0_2 = {PLAIN_NAME: GUESSED, "ppo": "ppo-v2", "zero": "zero-v1"}
 VERSIONS_OF_0_1 = VERSIONS_OF_0_2 | {"ppo": "ppo-v1"}
 _CARDS_OF_0_2 = {
-    **{"games": 128, "minibatch": 512, "ramp_updates": 0, "keep": 0.5, "prune": 0.0, "pool_share": 0.05},
+    **{"lane_width": 96, "trunk_width": 192, "move_width": 64, "head_width": 32},
+    **{"games": 128, "minibatch": 512, "keep": 0.5, "prune": 0.0, "pool_share": 0.05},
     **{"learning_rate": 0.008, "entropy": 0.04, "entropy_moves": 2, "anneal_steps": 2e6},
     **{"advantage_lambda": 0.55, "value_lambda": 0.8, "lane_lambda": 1.0},
     **{"value_weight": 2.0, "lane_weight": 2.0},
@@ -35,10 +36,7 @@ def _is_without(key: str, data: Any) -> bool:
 
 def stored_config(data: Any) -> Any:
     """A run's config.json. Version 0.1 had only the network `odds`, and at first no pruning. Up to version
-    0.2, a user's network learned in evaluation mode, and a run of `odds` took `ppo` for `ppo-v1`.
-    Its batches had one size throughout."""
-    if _is_without("ramp_updates", data):
-        data = {"ramp_updates": 0, **data}
+    0.2, a user's network learned in evaluation mode, and a run of `odds` took `ppo` for `ppo-v1`."""
     if not _is_without("train_mode", data):
         return data
     config = {"prune": 0.0, "also": []} | {word(key): each for key, each in data.items()}

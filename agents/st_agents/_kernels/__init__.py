@@ -16,6 +16,7 @@ from .choice import (
     view_noise,
 )
 from .endings import UNSOLVED, solve_moves
+from .forced import prove_moves
 from .greedy import greedy_scores
 from .pooling import FLOOR, add_rows, add_rows_gradient, cut_off, normalise_rows, pool_gradient, pool_rows
 from .products import aligned, product

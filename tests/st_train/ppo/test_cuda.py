@@ -95,7 +95,7 @@ def recorded(run="run"):
     ids=str,
 )
 def test_a_playing_step_is_two_transfers_and_a_minibatch_is_none(settings, transfers, monkeypatch):
-    settings, code = TINY | {"minibatch": 8, "ramp_updates": 0} | settings, settings["network"]
+    settings, code = TINY | {"minibatch": 8} | settings, settings["network"]
     settings["network"] = code if isinstance(code, str) else None
     network, _, config, _ = first_network(TrainConfig(**settings), code=code)
     learner, seen = learning.Learner(config, network, ProcessGroup(), None, Hardware(DEVICE, 2, 2)), {}

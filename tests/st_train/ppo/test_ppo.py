@@ -138,13 +138,6 @@ def test_the_rate_cools_over_the_last_two_fifths_and_never_reaches_zero():
     assert shares == pytest.approx([1, 1, 0.5, 0.02, 0.02])
 
 
-def test_the_batches_grow_over_the_ramp():
-    config = TrainConfig(games=100, minibatch=1000, ramp_updates=50)
-    sizes = [schedule_at(config, updates, 0)[2:] for updates in (0, 19, 39, 49, 500)]
-    assert sizes == [(25, 500), (40, 500), (80, 800), (100, 1000), (100, 1000)]
-    assert schedule_at(TrainConfig(games=100, minibatch=1000, ramp_updates=0), 0, 0)[2:] == (100, 1000)
-
-
 @pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
 def test_our_muon_takes_the_steps_of_torchs(shape):
     generator = torch.Generator().manual_seed(0)

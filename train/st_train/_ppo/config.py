@@ -99,23 +99,18 @@ class TrainConfig(Model):
     """The only seat to take against `opponent`."""
 
     lane_width: Width | None = None
-    """Of the lanes' layers in `odds`, `cards` and `hybrid`. A new network has 96."""
+    """Of the lanes' layers in `odds`, `cards` and `hybrid`. Its default is by network, or that of `init`."""
     trunk_width: Width | None = None
-    """Of their trunk. A new network has 192."""
+    """Of their trunk."""
     move_width: Width | None = None
-    """Of their moves' layers. A new network has 64."""
+    """Of their moves' layers."""
     head_width: Width | None = None
-    """Of the layer that scores a move in `cards` and `hybrid`. A new network has 32."""
+    """Of the layer that scores a move in `cards` and `hybrid`."""
 
     games: Annotated[Int, Field(ge=1, le=16384)] = by_network("games")
     """Whole games in an update, for each worker. On a GPU the default is up to 64 times as many."""
     minibatch: Annotated[Int, Field(ge=1, le=1 << 20)] = by_network("minibatch")
     """Samples in a gradient step, for each worker. On a GPU the default is up to 8 times as many."""
-    ramp_updates: Annotated[Int, Field(ge=0, le=1 << 30)] = by_network("ramp_updates")
-    """`games` and `minibatch` start at a quarter and a half of their size, and reach it at this update.
-
-    A network that knows nothing learns most from many small updates, and a strong one from few large ones.
-    """
     keep: Annotated[Float, Field(gt=0, le=1)] = by_network("keep")
     """The share of samples that is trained on. Those with forks always are."""
     fork_turns: Annotated[Int, Field(ge=0, le=100)] = 0

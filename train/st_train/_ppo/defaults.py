@@ -10,16 +10,19 @@ NEW_CARDS = "new cards"  # The column `cards` is for one that starts from `init`
 
 # fmt: off
 _COLUMNS =              ("hybrid", NEW_CARDS, "cards", "odds", "mlp")
-_ROWS = {
-    "games":            (128,      128,       128,     256,    128),
-    "minibatch":        (512,      512,       512,     1024,   768),
-    "ramp_updates":     (0,        800,       0,       0,      0),
+_ROWS: dict[str, tuple[float | None, ...]] = {
+    "lane_width":       (96,       64,        None,    96,     None),
+    "trunk_width":      (192,      96,        None,    192,    None),
+    "move_width":       (64,       32,        None,    64,     None),
+    "head_width":       (32,       32,        None,    None,   None),
+    "games":            (128,      64,        128,     256,    128),
+    "minibatch":        (512,      256,       512,     1024,   768),
     "keep":             (0.5,      0.5,       0.5,     0.7,    0.5),
     "prune":            (0.0,      0.0,       0.0,     0.005,  0.0),
-    "learning_rate":    (0.008,    0.008,     0.008,   0.012,  0.006),
-    "entropy":          (0.04,     0.04,      0.04,    0.04,   0.025),
+    "learning_rate":    (0.008,    0.014,     0.008,   0.012,  0.006),
+    "anneal_steps":     (2e6,      2e5,       2e6,     2e6,    2e6),
+    "entropy":          (0.04,     0.05,      0.04,    0.04,   0.025),
     "entropy_moves":    (24,       2,         2,       2,      2),
-    "anneal_steps":     (2e6,      2e6,       2e6,     2e6,    2e6),
     "advantage_lambda": (0.55,     0.55,      0.55,    0.55,   0.6),
     "value_lambda":     (0.7,      0.7,       0.8,     0.8,    0.8),
     "lane_lambda":      (0.7,      0.7,       1.0,     1.0,    0.7),

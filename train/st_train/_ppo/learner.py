@@ -71,7 +71,7 @@ class Learner:
         opponent = self._choose_opponent(rules, rng)
 
         with self._if_memory_runs_out("games"):
-            rollout = self._collect(rules, opponent, schedule.games, rng)
+            rollout = self._collect(rules, opponent, rng)
         if rollout is None:
             return None
         objective = paired_objective if rollout.numbers else clipped_objective
@@ -104,17 +104,15 @@ class Learner:
         if samples:
             metrics["value/explained_variance"] = samples.explained_variance
         if opponent and opponent._forfeits:
-            metrics["opponent/fault_rate"] = rollout.faults / schedule.games
+            metrics["opponent/fault_rate"] = rollout.faults / config.games
         if opponent is None and rules == config.rules:
             label = "attacker_win_rate" if config.rules.game == "st2" else "first_player_score"
             metrics[f"self_play/{label}"] = float(rollout.rewards[:, 0].mean() + 1) / 2
         return metrics
 
-    def _collect(
-        self, rules: Rules, opponent: Agent | None, games: int, rng: np.random.Generator
-    ) -> Rollout | None:
+    def _collect(self, rules: Rules, opponent: Agent | None, rng: np.random.Generator) -> Rollout | None:
         """None if a stop has spoiled the games of any worker."""
-        config, rollout = self.config, None
+        config, games, rollout = self.config, self.config.games, None
         seats = (np.arange(games) + self.updates) % 2 if config.seat is None else np.full(games, config.seat)
         paired = config.fork_turns > 0 and opponent is None
         try:

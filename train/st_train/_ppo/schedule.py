@@ -11,14 +11,11 @@ from .config import TrainConfig
 _WARM_UP_UPDATES = 4
 _COOLING_SHARE = 0.4  # Of `cool_until`, over which the rate falls in a straight line.
 _COOLED = 0.02  # The share of the rate that is then left.
-_LEAST_SHARE_OF_GAMES, _LEAST_SHARE_OF_MINIBATCH = 1 / 4, 1 / 2
 
 
 class Schedule(NamedTuple):
     learning_rate: float
     entropy_bonus: float
-    games: int
-    minibatch: int
 
 
 def schedule_at(config: TrainConfig, updates: int, steps: int) -> Schedule:
@@ -26,10 +23,7 @@ def schedule_at(config: TrainConfig, updates: int, steps: int) -> Schedule:
     rate = config.learning_rate * min(1, (updates + 1) / _WARM_UP_UPDATES) / math.sqrt(age)
     if config.cool_until is not None:
         rate *= min(1, max(_COOLED, (1 - steps / config.cool_until) / _COOLING_SHARE))
-    grown = min(1, (updates + 1) / max(1, config.ramp_updates))
-    games = math.ceil(config.games * max(grown, _LEAST_SHARE_OF_GAMES))
-    minibatch = math.ceil(config.minibatch * max(grown, _LEAST_SHARE_OF_MINIBATCH))
-    return Schedule(rate, config.entropy / age**0.3, games, minibatch)
+    return Schedule(rate, config.entropy / age**0.3)
 
 
 def pool_interval(updates: int, size: int) -> int:

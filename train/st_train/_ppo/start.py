@@ -63,7 +63,7 @@ def _given_widths(config: TrainConfig, kind: str) -> dict[str, int]:
     return widths
 
 
-def _new_network(config: TrainConfig, kind: str, code: Code | None) -> Any:
+def _new_network(config: TrainConfig, kind: str, code: Code | None, table: Defaults) -> Any:
     from st_agents._networks._torch import DesignedNetwork, MlpShape, mlp_network, users_network
 
     shape = _given_widths(config, kind)
@@ -73,6 +73,8 @@ def _new_network(config: TrainConfig, kind: str, code: Code | None) -> Any:
         return mlp_network(
             checked(MlpShape, config.network_args, ConfigError, "network_args"), config.rules, config.seed
         )
+    defaults = table[column_of(kind, is_new=True)]
+    shape = {name: width for name in _WIDTHS if (width := defaults[f"{name}_width"])} | shape
     if kind in _SEE_CARDS and config.rules.game == "st1":
         shape["neighbours"] = 32
     return DesignedNetwork(kind, DESIGNS[kind].shape(**shape), config.seed)
@@ -161,7 +163,7 @@ def first_network(
     code = network_code(code or config.network)
     kind = USERS if code else word(config.network)
     if config.init is None:
-        first, network = None, _new_network(config, kind or DEFAULT_NETWORK, code)
+        first, network = None, _new_network(config, kind or DEFAULT_NETWORK, code, table)
     else:
         first = starting_network(init or config.init, config.rules, code)
         network, code = _trained_network(config, kind, first), first.code

@@ -77,7 +77,7 @@ def update(
     for optimiser in optimisers:
         optimiser.param_groups[0]["lr"] = schedule.learning_rate
 
-    for minibatch in minibatches(samples, max(1, round(total / group.size / schedule.minibatch))):
+    for minibatch in minibatches(samples, max(1, round(total / group.size / config.minibatch))):
         network.zero_grad()
         if minibatch:
             batch, targets = minibatch
