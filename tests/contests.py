@@ -64,10 +64,11 @@ def schotten(capfd, *words):
 
 def as_released(data):
     """A result without the keys that were added to format 1."""
+    added = ("version", "hashes", "faults", "without_luck", "seconds_per_move")
     if isinstance(data, list):
         return [as_released(each) for each in data]
     if isinstance(data, dict):
-        return {key: as_released(x) for key, x in data.items() if key not in ("version", "hashes", "faults")}
+        return {key: as_released(x) for key, x in data.items() if key not in added}
     return data
 
 

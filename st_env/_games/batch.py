@@ -308,6 +308,8 @@ def records_of(games: Batch | Views) -> np.ndarray:
     return games._states if isinstance(games, Batch) else games._records
 
 
-def batch_of(rules: Rules, records: np.ndarray) -> Batch:
+def batch_of(rules: Rules, records: np.ndarray, agent_seeds: np.ndarray | None = None) -> Batch:
     """The inverse, for whole games."""
-    return Batch._of(rules, records)
+    batch = Batch._of(rules, records)
+    batch._agent_seeds = agent_seeds
+    return batch

@@ -41,9 +41,13 @@ class _Decks(Model):
     tactic_deck: Cards | None = None
 
 
+Players = tuple[Annotated[str, Field(max_length=4096)], Annotated[str, Field(max_length=4096)]]
+
+
 class _Record(_Decks):
     format: Int = RECORD_FORMAT
     rules: Any
+    players: Players | None = None
     position: Any = None
     moves: Annotated[list[str], Field(max_length=MAX_RECORD_MOVES)]
 
@@ -60,6 +64,8 @@ class Game:
     """
 
     rules: Rules
+    players: tuple[str, str] | None = None
+    """The names of player 0 and player 1, if you set them or its record had them."""
     _states: np.ndarray  # STATE [1].
     _origin: np.ndarray  # The same before the deal, or as loaded if `_composed`.
     _composed: bool
@@ -141,6 +147,7 @@ class Game:
                 game.play(move)
             except IllegalMove as error:
                 raise IllegalMove(f"record: move {number}: {error}") from None
+        game.players = data.players
         return game
 
     @property
@@ -198,14 +205,15 @@ class Game:
         return replayed(self.rules, start, self._actions, viewer)
 
     def record(self) -> dict[str, Any]:
-        """The rules, the deal (or the position that the game was loaded from) and the moves."""
+        """The rules, any `players`, the deal (or the position that it was loaded from) and the moves."""
         start = describe(self.rules, self._origin[0])
         book = codebook(self.rules)
         origin = (
             {"position": start} if self._composed else {key: start[key] for key in _DECK_KEYS if key in start}
         )
         moves = [book.texts[action] for action in self._actions]
-        return {"format": RECORD_FORMAT, "rules": self.rules.to_dict(), **origin, "moves": moves}
+        named = {"players": [*self.players]} if self.players else {}
+        return {"format": RECORD_FORMAT, "rules": self.rules.to_dict(), **named, **origin, "moves": moves}
 
     def copy(self) -> Self:
         """A game that plays on independently from here."""

@@ -14,7 +14,7 @@ from .._support import Int, Model, checked, generators, whole_number
 from ..errors import IllegalMove, PositionError, SchottenError
 from ..pickles import pickled_in
 from . import scoring
-from .game import Game, Outcome
+from .game import Game, Outcome, Players
 from .position_keys import check_format
 
 MATCH_FORMAT = 1
@@ -24,6 +24,7 @@ SEED_BITS = 53  # A seed of our own choosing survives any JSON reader.
 class _Record(Model):
     format: Int = MATCH_FORMAT
     rules: Any
+    players: Players | None = None
     rounds: Int | None = None
     seed: Int | None = None
     games: Annotated[list[Any], Field(min_length=1, max_length=scoring.MAX_ROUNDS)]
@@ -39,6 +40,9 @@ class Match:
 
     A level ST2 match starts again from no points. If 20 replays are all level too, it is a draw.
     """
+
+    players: tuple[str, str] | None = None
+    """The names of participant 0 and participant 1, if you set them or its record had them."""
 
     def __init__(
         self, rules: RulesLike = "st1", seed: int | None = None, *, rounds: int | None = None
@@ -69,6 +73,7 @@ class Match:
             if game.rules != match.rules:
                 raise PositionError(f"{where}: its rules are {game.rules}, but the match has {match.rules}")
             match._games[index] = game
+        match.players = data.players
         return match
 
     @property
@@ -134,12 +139,13 @@ class Match:
         return self.game.view(self.seat(participant))
 
     def record(self) -> dict[str, Any]:
-        """Plain JSON data: `format` (1), `rules`, `rounds`, a record for each of the `games`, and the `seed`
-        that deals those still to come.
+        """Plain JSON data: `format` (1), `rules`, `rounds`, a record for each of the `games`, the `seed` that
+        deals those still to come, and any `players`.
         """
         return {
             "format": MATCH_FORMAT,
             "rules": self.rules.to_dict(),
+            **({"players": [*self.players]} if self.players else {}),
             "rounds": self.rounds,
             "seed": self._seed,
             "games": [game.record() for game in self.games],

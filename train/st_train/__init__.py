@@ -7,12 +7,15 @@ from ._contests import (
     Placing,
     Tournament,
     Unfinished,
+    WithoutLuck,
     evaluate,
     exploit,
     rate,
     tournament,
 )
 from ._ppo import ConfigError, Trained, train
+from ._puzzles import Puzzle, PuzzleScore, load_puzzles, puzzles
+from ._review import Mistake, PlayerReview, Review, review
 from ._stats import Sprt
 from ._sweeps import Sweep, SweepGroup, sweep
 
@@ -20,17 +23,26 @@ __all__ = [
     "ConfigError",
     "Evaluation",
     "Exploit",
+    "Mistake",
     "Placing",
+    "PlayerReview",
+    "Puzzle",
+    "PuzzleScore",
+    "Review",
     "Sprt",
     "Sweep",
     "SweepGroup",
     "Tournament",
     "Trained",
     "Unfinished",
+    "WithoutLuck",
     "balance",
     "evaluate",
     "exploit",
+    "load_puzzles",
+    "puzzles",
     "rate",
+    "review",
     "sweep",
     "tournament",
     "train",

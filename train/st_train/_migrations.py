@@ -9,6 +9,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from st_env._migrations import GUESSED, PLAIN_NAME, moved, stored_rules
 from st_env._support import tidy_keys, with_plain_names, word
 
@@ -107,6 +109,22 @@ def stored_study(marker: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def stored_rows(data: bytes, games: int, recorder: Any) -> dict[str, np.ndarray]:
+    """A study's job of format 1 held the rows of its recorder alone: neither the moves nor their time."""
+    if recorder is None or len(data) != games * recorder.dtype.itemsize:
+        return {}
+    rows = np.frombuffer(data, recorder.dtype)
+    return {
+        "scores": np.where(rows["winner"] < 0, 0.5, rows["winner"] == 0),
+        "forfeited": np.full(games, -1, np.int8),
+        "thought": np.zeros((games, 2, 2), np.float32),
+        "lengths": np.zeros(games, np.int16),
+        "deals": np.zeros((games, 0), np.int64),
+        "actions": np.zeros((games, 0, 0), np.int16),
+        "rows": rows,
+    }
+
+
 def stored_seating(data: Any) -> Any:
     return (
         data | {"opponent": _agent(data["opponent"])}
@@ -125,9 +143,11 @@ def pickled_result(state: dict[str, Any]) -> dict[str, Any]:
     return {"version": None, "hashes": {}, "faults": {}} | state
 
 
+moved("st_train._contests.common", "st_train._contests.results", "Unfinished", "Interrupted", "ByAgent")
 moved("st_train._evaluation", "st_train", "Evaluation")
 moved("st_train._exploit", "st_train", "Exploit")
 moved("st_train._tournament", "st_train", "Tournament")
 moved("st_train._training", "st_train", "Trained")
 moved("st_train._ratings", "st_train._stats.elo", "Rating")
-moved("st_train._duels", "st_train._contests.duels", "Failure")
+moved("st_train._duels", "st_train._engine", "Failure")
+moved("st_train._contests.duels", "st_train._engine", "Failure")

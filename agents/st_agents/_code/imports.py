@@ -40,6 +40,9 @@ class Imports:
         """As `active`, while the code starts up."""
         return self.active()
 
+    def activate_for_good(self) -> None:
+        """In a process that runs no other file, so that its threads need not take turns."""
+
     def carried(self, thing: Any) -> Any:
         """What to pickle in place of an object of that code."""
         return thing
@@ -181,6 +184,12 @@ class ScriptImports(Imports):
                 for name in self._modules:
                     sys.modules.pop(name, None)
                 sys.modules.update(hidden)
+
+    def activate_for_good(self) -> None:
+        if self not in _running:
+            self._for_good = self.active()
+            self._for_good.__enter__()
+            _turn.release()
 
     @contextlib.contextmanager
     def watched(self) -> Iterator[None]:

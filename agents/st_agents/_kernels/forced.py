@@ -68,6 +68,12 @@ def _playable(r: Rules, s: State, me: int, sure: int) -> int:
 
 
 @inner
+def _can_cancel(r: Rules, s: State, card: int) -> bool:
+    value = r.value_of[card]
+    return r.zero_eleven != 0 and (value == 0 or value == r.values - 1)
+
+
+@inner
 def _can_wait(r: Rules, s: State, lane: int) -> bool:
     """Whether a retreat from this tile is as good a turn later, unless the Attacker plays there now.
 
@@ -77,17 +83,30 @@ def _can_wait(r: Rules, s: State, lane: int) -> bool:
         return False
     if s.complete[DEFENDER] & bit(lane):
         return not (s.complete[ATTACKER] & bit(lane) and wins_lane(r, s, lane, ATTACKER))
-    for i in range(s.count[lane, ATTACKER] if r.zero_eleven else 0):
+    for i in range(s.count[lane, ATTACKER]):
         card = s.side[lane, ATTACKER, i]
-        value = r.value_of[card]
-        if (value == 0 or value == r.values - 1) and not s.seen[MAIN] & bit(card + r.values - 1 - 2 * value):
+        if _can_cancel(r, s, card) and not s.seen[MAIN] & bit(card + r.values - 1 - 2 * r.value_of[card]):
             return False
     return not s.complete[ATTACKER] & bit(lane)
 
 
 @inner
-def _list_options(r: Rules, s: State, cards: int, least_retreat: int, out: Integers) -> int:
-    """Returns how many. Retreats in one turn commute, so they are made in rising order."""
+def _out_of_reach(r: Rules, s: State, turns: int) -> tuple[int, int]:
+    """The tiles on which the Attacker cannot complete a side in so many turns: as it is, and from empty."""
+    as_it_is = from_empty = 0
+    for lane in range(r.lanes if r.siege and s.player == ATTACKER else 0):
+        as_it_is |= bit(lane) if s.capacity[lane] - s.count[lane, ATTACKER] > turns else 0
+        from_empty |= bit(lane) if s.capacity[lane] > turns else 0
+    return as_it_is, from_empty
+
+
+@inner
+def _list_options(r: Rules, s: State, cards: int, least_retreat: int, turns: int, out: Integers) -> int:
+    """Returns how many. The mover has `turns` within the search, this one included.
+
+    Options that are no better than others are left out. Retreats in one turn commute, so they are made in
+    rising order. To get rid of a card, one tile that is out of reach is as good as any.
+    """
     count, postponed, discards = 0, 0, False
     for group in range(s.groups):
         members = s.group_bits[group] + 0
@@ -98,15 +117,18 @@ def _list_options(r: Rules, s: State, cards: int, least_retreat: int, out: Integ
             if verb == PLACE or verb == DISCARD:
                 discards = verb == DISCARD
                 members = 0
-            elif verb == RETREAT and _can_wait(r, s, lane):
+            elif verb == RETREAT and (turns == 1 or _can_wait(r, s, lane)):
                 postponed |= bit(lane)
             elif verb != RETREAT or lane >= least_retreat:
                 out[count] = 2 * action
                 count += 1
+    dumps, too_long = _out_of_reach(r, s, turns)
     for retreats in range(2):
         lanes, rest = postponed if retreats else room(r, s, s.player), cards
+        needless = 0 if not dumps else too_long if retreats else without_lowest(dumps)
         while rest:
-            card, left = lowest(rest), lanes
+            card = lowest(rest)
+            left = lanes if _can_cancel(r, s, card) else lanes & ~needless
             while left:
                 out[count] = 2 * (r.card_action[card] + lowest(left)) + retreats
                 count, left = count + 1, without_lowest(left)
@@ -154,8 +176,8 @@ def prove_moves(
 ) -> None:
     """Whether each of `moves` forces a win for the mover of the first view, in at most `turns` of his own.
 
-    The win may come in the opponent's reply to the last of them. Without `uses_draws` he plays only the cards
-    that he holds now, which is far quicker to prove, but misses a few wins.
+    The game must be won before his next turn would begin. Without `uses_draws` he plays only the cards that
+    he holds now, which is far quicker to prove, but misses a few wins.
     results: int64, one for each move, overwritten with 1, 0, or UNSOLVED after `limit` positions for it.
     """
     r, me, deepest = rules[0], views[0].player, (turns + 1) * _STEPS_IN_A_ROUND
@@ -187,7 +209,9 @@ def prove_moves(
                     if drawn:
                         counts[depth] = _list_cards(_unseen(r, s, sure[depth]), options[depth])
                     else:
-                        counts[depth] = _list_options(r, s, cards, least_retreat[depth], options[depth])
+                        counts[depth] = _list_options(
+                            r, s, cards, least_retreat[depth], turns_left[depth] + 1, options[depth]
+                        )
                     cursors[depth] = 0
                 if cursors[depth] == counts[depth]:
                     depth, answer = depth - 1, 0 if is_mine else 1
@@ -206,13 +230,13 @@ def prove_moves(
                 sure[depth + 1] |= bit(option)
             elif not _make(r, child, cards, option):
                 continue
+            elif child.player == me and s.player != me and turns_left[depth] == 0:
+                answer = 0
+                continue
             elif child.phase == OVER:
                 answer = 1 if child.winner == me else 0
                 continue
             elif child.player == me and s.player != me:
-                if turns_left[depth] == 0:
-                    answer = 0
-                    continue
                 turns_left[depth + 1] -= 1
             elif depth and r.verb[option >> 1] == RETREAT:
                 least_retreat[depth + 1] = r.lane[option >> 1]

@@ -77,6 +77,11 @@ class Spec:
         return self.kind == "network" and self.source in SHIPPED_VERSIONS
 
     @property
+    def is_slow(self) -> bool:
+        """Whether its moves may be dear enough to keep one by one, and its games to judge."""
+        return self.searches or self.kind in ("user", "program")
+
+    @property
     def game_seconds(self) -> float:
         """A rough guess at what its moves in one game cost."""
         return 1.0 if self.searches else 5e-3 if not self.batched else 1e-4 if self.kind == "bot" else 4e-4

@@ -21,7 +21,7 @@ from .._outside import UserBot, private_random
 from .spec import Spec
 
 
-def _load_kernels(rules: Rules) -> None:
+def load_kernels(rules: Rules) -> None:
     views = Batch(rules, size=1, history=True).views()
     UserBot("", rules, types.SimpleNamespace(act=lambda views: views.mask.argmax(1))).act(views)
     UserBot("", rules, types.SimpleNamespace(choose=lambda view, legal, history: legal[0])).act(views)
@@ -44,7 +44,7 @@ class Worker:
         assert spec.code
         self._seated.close()
         if spec.move_seconds:
-            _load_kernels(rules)  # Now, and not on the bot's clock.
+            load_kernels(rules)  # Now, and not on the bot's clock.
         spec.code.get()  # Code that runs on import may use the generators too, so it runs first.
         random.seed(chance)
         np.random.seed(chance % (1 << 32))

@@ -62,7 +62,7 @@ class Child:
         """From a `python_child`; None if it has ended."""
         try:
             return pickle.load(self.replies)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except (OSError, ValueError, EOFError, pickle.UnpicklingError):
             return None
 
     @contextlib.contextmanager

@@ -6,11 +6,14 @@ from ..._games import Game
 from .._words import Voice, best_formation, ending
 
 
-def contrast(game: Game, played: str, better: str, viewer: int | None) -> list[tuple[str, str, str]]:
-    """For each lane that the two moves leave differently: its name, and how it stands after each."""
+def contrast(
+    game: Game, played: list[str], better: list[str], viewer: int | None
+) -> list[tuple[str, str, str]]:
+    """For each lane that the two turns leave differently: its name, and how it stands after each."""
     voice, before, games = Voice(game.rules, viewer), game.position()["lanes"], (game.copy(), game.copy())
-    for each, move in zip(games, (played, better), strict=True):
-        each.play(move)
+    for each, moves in zip(games, (played, better), strict=True):
+        for move in moves:
+            each.play(move)
 
     def stands(after: Game, lane: int, now: dict[str, Any], sides: list[int]) -> str:
         if now["owner"] != before[lane]["owner"]:

@@ -35,13 +35,13 @@ def after(games, move):
 
 def wins(games, me, turns, was_mine):
     """Whether he wins in all these games, which share their moves, with `turns` still to begin."""
+    if games[0].player == me and not was_mine and (turns := turns - 1) < 0:
+        return False
     if games[0].outcome:
         return games[0].outcome.winner == me
     if games[0].player != me:
         moves = {move for game in games for move in game.legal_moves()}
         return all(wins(after(games, move), me, turns, False) for move in sorted(moves))
-    if not was_mine and (turns := turns - 1) < 0:
-        return False
     by_hand = {}
     for game in games:
         by_hand.setdefault(int(game._states["hand"][0, me, 0]), []).append(game)
@@ -70,9 +70,10 @@ def solved(game, turns, positions=10**8):
         ST1 | {"hand_size": 1, "claims": "manual", "claim_timing": "turn_start"},
         ST2 | {"hand_size": 2},
         ST2 | {"hand_size": 1, "blocked_defender": "discard"},
+        ST2 | {"hand_size": 2, "wall": ["3 any/2 low", "2 high/2 same", "4 any/4 any"]},
         ST2 | {"hand_size": 2, "max_retreats": 2, "claims": "manual"},
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_the_solver_agrees_with_enumeration(options):
     rng, found = np.random.default_rng(0), set()

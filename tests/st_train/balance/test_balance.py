@@ -24,7 +24,7 @@ import st_env
 import st_train
 from contests import schotten
 from st_agents._networks._torch.checkpoint import read_checkpoint
-from st_train._balance import games
+from st_train._engine import engine
 from st_train.cli import main
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -72,13 +72,13 @@ def outputs(folder):
 @pytest.fixture
 def played(monkeypatch):
     """The sizes of the jobs that are played in this process."""
-    sizes, play = [], games.play
+    sizes, play = [], engine.play_chunk
 
-    def counting(*arguments):
-        sizes.append(len(rows := play(*arguments)))
-        return rows
+    def counting(agents, job):
+        sizes.append(job[0].size)
+        return play(agents, job)
 
-    monkeypatch.setattr(games, "play", counting)
+    monkeypatch.setattr(engine, "play_chunk", counting)
     return sizes
 
 
@@ -233,7 +233,8 @@ def test_a_damaged_job_is_played_again_and_an_edited_sheet_is_kept(tmp_path, pla
     first, job = outputs(tmp_path), min((tmp_path / "jobs").iterdir(), key=os.path.getsize)
     job.write_bytes(job.read_bytes()[:-1] + b"\x55")
     (tmp_path / "games.csv").write_text("my notes")
-    st_train.balance(BOTS, games=2010, out=tmp_path)
+    with pytest.warns(match=f"{job.name} is damaged, and is passed over"):
+        st_train.balance(BOTS, games=2010, out=tmp_path)
     assert played == [2000, 10, 10] and outputs(tmp_path) == first
     assert [path.read_text() for path in (tmp_path / "earlier" / "1").iterdir()] == ["my notes"]
 

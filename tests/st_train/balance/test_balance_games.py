@@ -54,9 +54,13 @@ def slow_row(record):
     return row | {"deck_left": len(after["deck"]), "tactics": after.get("tactics_played", [0, 0])}
 
 
+def deals(seed, start, stop):
+    return games.streams(seed, start // games.BLOCK, 0)[0].numbers(start % games.BLOCK, stop - start)
+
+
 def watched(rules, spelling, count):
     agent, recorder = st_agents.load(spelling, rules), games.Recorder(rules, count)
-    played = _arena.play(rules, (agent, agent), games.deals(3, 0, count), np.arange(count), recorder)
+    played = _arena.play(rules, (agent, agent), deals(3, 0, count), np.arange(count), recorder)
     return played, recorder.rows(played.states)
 
 
@@ -87,14 +91,14 @@ def test_breaches_and_cancellations_are_those_narrated(claims):
 
 def test_a_deal_does_not_depend_on_how_the_games_are_cut_into_jobs():
     start = games.BLOCK
-    whole = games.deals(1, start, start + 30)
-    assert games.deals(1, start + 10, start + 30).tolist() == whole[10:].tolist()
-    assert not {*whole} & {*games.deals(1, 0, 30), *games.deals(2, start, start + 30)}
+    whole = deals(1, start, start + 30)
+    assert deals(1, start + 10, start + 30).tolist() == whole[10:].tolist()
+    assert not {*whole} & {*deals(1, 0, 30), *deals(2, start, start + 30)}
 
 
 def test_variants_share_the_order_of_the_main_deck():
     def order(rules):
-        position = st_env.Game._from_generator(rules, games.deals(0, 5, 6)[0]).position()
+        position = st_env.Game._from_generator(rules, deals(0, 5, 6)[0]).position()
         return position["deck"][-40:]
 
     assert order(st_env.rules("st2")) == order(st_env.rules("st2-tactics-v0", cauldrons=0))

@@ -15,7 +15,8 @@ from contests import CHANCY_BOT, FAILING_BOT, as_released, outline, sample, scho
 from st_env import Game, Match, SchottenError
 from st_train import Sprt, Unfinished, evaluate
 from st_train._arena import EVALUATION, scores_by_seat
-from st_train._contests import duels as _duels
+from st_train._contests import pairings
+from st_train._engine import engine
 from st_train.cli._contest import percent
 
 
@@ -60,7 +61,7 @@ def test_deals_come_from_the_evaluation_stream_however_they_are_cut(monkeypatch)
     rules, whole = st_env.rules("st2"), evaluate("random", "random", "st2", 600, seed=5)
     direct = scores_by_seat(rules, *(st_agents.load("random", rules) for _ in "ab"), 300, 5, EVALUATION)
     assert whole.score_by_seat == pytest.approx(direct.mean(axis=1))
-    monkeypatch.setattr(_duels, "BATCHED_DEALS", 37)
+    monkeypatch.setattr(pairings, "BATCHED_DEALS", 37)
     assert (
         evaluate("random", "random", "st2", 600, seed=5) == whole != evaluate("random", "random", "st2", 600)
     )
@@ -159,12 +160,12 @@ def test_a_bot_that_fails_at_once_leaves_no_results():
 
 
 def test_ctrl_c_prints_the_results_so_far(capfd, monkeypatch):
-    def play_chunk(table, chunk):
-        if chunk.start:
+    def until_the_second(agents, job, play=engine.play_chunk):
+        if job[0].start:
             raise KeyboardInterrupt
-        return _duels.play_chunk(table, chunk)
+        return play(agents, job)
 
-    monkeypatch.setattr("st_train._contests.common.play_chunk", play_chunk)
+    monkeypatch.setattr(engine, "play_chunk", until_the_second)
     code, out, _ = schotten(capfd, "eval", "random", "random")
     assert code == 130 and "1,024 games" in out and "Stopped early" in out
 

@@ -13,7 +13,8 @@ import st_agents
 import st_env
 import st_train
 from contests import CHANCY_BOT, schotten, untrained
-from st_train._contests import common, ladder
+from st_train._contests import ladder
+from st_train._engine import engine
 from st_train._stats import Interval, Pairs, Rating, placed
 
 
@@ -51,11 +52,11 @@ def test_an_anchor_is_placed_where_it_stands(capfd):
 def test_only_the_whole_protocol_bears_its_name(monkeypatch):
     monkeypatch.setattr(ladder, "GAMES", 4)
     assert [st_train.rate("greedy", games=each).protocol for each in (None, 2)] == ["ladder-1", None]
-    play, jobs = common.play_chunk, iter(range(5))
+    play, jobs = engine.play_chunk, iter(range(10))
     monkeypatch.setattr(
-        common,
+        engine,
         "play_chunk",
-        lambda *job: signal.raise_signal(signal.SIGINT) if next(jobs, 9) == 9 else play(*job),
+        lambda *job: signal.raise_signal(signal.SIGINT) if next(jobs, None) is None else play(*job),
     )
     with pytest.raises(KeyboardInterrupt) as stop:
         st_train.rate("greedy", workers=1)

@@ -27,6 +27,7 @@ def test_the_bots_are_ranked_and_the_files_are_written_once(capfd, tmp_path):
         "st2",
         "--games",
         "200",
+        "--self-play",
         "--anchor",
         "greedy",
         "--out",
@@ -49,18 +50,23 @@ def test_the_bots_are_ranked_and_the_files_are_written_once(capfd, tmp_path):
     attacker, defender = data["seat_ratings"]["random"]  # A random Attacker seldom wins.
     assert attacker["elo"] < defender["elo"] - 150
     assert Image.open(tmp_path / "ladder/tournament.png").width > 1000
+    (tmp_path / "ladder/contest.json").unlink()  # As an earlier version left it.
     code, out, err = schotten(capfd, *words)
     assert (code, out) == (2, "") and "already exists" in err
 
 
 def test_two_agents_get_seat_ratings_in_st2_only(capfd):
-    code, out, _ = schotten(capfd, "tournament", "random", "greedy", "--rules", "st2", "--games", 20)
+    code, out, _ = schotten(
+        capfd, "tournament", "random", "greedy", "--rules", "st2", "--games", 20, "--self-play"
+    )
     assert code == 0 and "as Attacker" in out
+    assert [each.games for each in tournament(["random", "greedy"], "st2", 20).pairings] == [20]
+    assert len(tournament(["random", "greedy", "odds"], "st2", 20).seat_ratings) == 3
     assert tournament(["random", "greedy"], games=20).seat_ratings == {}
 
 
 def test_an_agent_does_not_repeat_its_games_against_itself():
-    itself = tournament(["greedy", "random"], "st2", 200).pairings[1]
+    itself = tournament(["greedy", "random"], "st2", 200, self_play=True).pairings[1]
     assert itself.agents == ("greedy", "greedy") and itself.pairs[0] > 0 and itself.pairs[4] > 0
 
 

@@ -15,7 +15,7 @@ import pytest
 from contests import CHANCY_BOT, FAILING_BOT, untrained
 from st_env import SchottenError
 from st_train import Unfinished, evaluate, exploit, tournament
-from st_train._contests import common
+from st_train._contests import contest
 from st_train._jobs import cluster
 from st_train._jobs.call import JobError
 from st_train._jobs.runner import Runner
@@ -71,7 +71,7 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(running, t
 
     def on_the_cluster(kill_after):
         @contextlib.contextmanager
-        def counter(total, shown):  # By now the agents have been read, so their files can go.
+        def counter(shown):  # By now the agents have been read, so their files can go.
             played = []
 
             def count(games):
@@ -81,15 +81,15 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(running, t
 
             for file in files:
                 file.unlink()
-            yield count
+            yield lambda *_: count
 
         for file, content in zip(files, contents, strict=True):
             file.write_bytes(content)
-        monkeypatch.setattr(common, "_game_counter", counter)
+        monkeypatch.setattr(contest, "meter", counter)
         return tournament(agents, "st2", 30, scheduler=address)
 
     assert on_the_cluster(kill_after=None) == local
-    assert on_the_cluster(kill_after=7) == local  # Of 15 jobs.
+    assert on_the_cluster(kill_after=7) == local  # Of 18 jobs.
     assert processes[1].wait(10) < 0
 
 

@@ -42,8 +42,6 @@ def test_results_come_as_they_finish_or_in_order(pool, tmp_path):
     assert sorted([next(results), next(results)]) == [(1, 1), (2, 4)]
     (tmp_path / "go").touch()
     assert list(results) == [(0, 0)]
-    slow_first = pool.map(lambda n: time.sleep(0.2 * (n == 0)) or -n, range(20), ordered=True)
-    assert list(slow_first) == [(n, -n) for n in range(20)]
 
 
 def test_jobs_are_read_only_a_little_ahead(pool):
@@ -52,7 +50,7 @@ def test_jobs_are_read_only_a_little_ahead(pool):
     assert next(endless) <= 5 + 2 * runner.JOBS_PER_SLOT
 
 
-def test_an_error_comes_back_in_its_turn_with_its_record(pool):
+def test_an_error_comes_back_with_its_record(pool):
     def job(number):
         if number == 3:
             error = AgentError("no")
@@ -60,10 +58,9 @@ def test_an_error_comes_back_in_its_turn_with_its_record(pool):
             raise error
         time.sleep(0.02)
 
-    done = []
     with pytest.raises(AgentError) as caught:
-        done.extend(index for index, _ in pool.map(job, range(9), ordered=True))
-    assert (done, str(caught.value), caught.value.record) == ([0, 1, 2], "no", {"moves": []})
+        list(pool.map(job, range(9)))
+    assert (str(caught.value), caught.value.record) == ("no", {"moves": []})
 
 
 def test_a_dead_worker_is_a_clear_error():

@@ -14,8 +14,8 @@ import st_env
 from compose import cards_in, compose, play
 from seating import MAIN_CARD, make_lobby, played_out, sit, thrown_away
 from st_agents._bots.heuristics import OddsBot
+from st_train._judge import review_game
 from st_train._play.records import frames
-from st_train._play.review import review
 from st_train._play.web import lobby as lobbies
 from st_train._play.web.guard import objection
 from st_train._play.web.server import listen, make_app
@@ -291,18 +291,22 @@ def test_the_review_of_a_finished_game_judges_the_opponents_hidden_picks_too(cli
 
 
 def test_the_review_marks_a_win_thrown_away():
-    verdict = review(st_agents.load("odds", "st1"), frames(thrown_away("O7", "O7@9"), None))
-    assert verdict == ({0: 1.0, 1: 1.0}, [(1, "B7@3", 1.0)], True)
+    games = [frame.game for frame in frames(thrown_away("O7", "O7@9"), None)]
+    turns, wins = review_game(st_agents.load("odds", "st1"), games)
+    assert wins == {0: 1.0, 1: 1.0}
+    assert [(turn.start, turn.better, turn.loss) for turn in turns if turn.is_mistake] == [(0, ["B7@3"], 1.0)]
 
 
-def test_a_judge_with_estimates_is_asked_at_the_movers_next_turn():
+def test_a_judge_with_estimates_is_asked_at_the_movers_next_turn(monkeypatch):
+    monkeypatch.setattr("st_train._judge.turns._TURNS", 1)
+
     class Estimating(OddsBot):
         def evaluate(self, views):
             return np.zeros(views.mask.shape), np.where(views.player, -0.75, 0.5)
 
     game = thrown_away("P9", deck=None, discard="O7")
-    verdict = review(Estimating("judge", game.rules), frames(game, None))
-    assert verdict == ({0: 0.75}, [(1, "B7@3", 0.25)], False)
+    (turn,), wins = review_game(Estimating("judge", game.rules), [frame.game for frame in frames(game, None)])
+    assert (wins, turn.better, turn.loss) == ({0: 0.75}, ["B7@3"], 0.25)
 
 
 def test_a_saved_game_never_chooses_a_path_or_module(client, tmp_path):

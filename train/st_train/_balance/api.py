@@ -26,6 +26,7 @@ def balance(
     workers: int | None = None,
     scheduler: str | None = None,
     device: str = "cpu",
+    judge_seconds: float | None = None,
     progress: bool = False,
 ) -> dict[str, Any]:
     """Who wins under these rules, and why. Returns what `report.json` holds.
@@ -38,7 +39,8 @@ def balance(
     From its `study.json` and `jobs/` a second call carries on. With `update` it accepts a changed study, and
     moves a report file that would change to `earlier/1/`, `earlier/2/` and so on. Rows go to disk as they
     come, about 160 bytes a game, so memory does not grow with the games. `workers`, `scheduler` and `device`
-    are as for `evaluate`, and networks also train on that device.
+    are as for `evaluate`, and networks also train on that device. `judge_seconds` is too, but only
+    for agents that search and for your own bots.
 
     **The report.** Scores and shares run from 0 to 1.
 
@@ -58,9 +60,10 @@ def balance(
       SHA-256 of each agent's files; and `total_games` the rows of `games.csv`.
 
     Each of `results` has `players`, `player0_score`, `interval`, `sampling_error`, `games` and `mechanisms`.
-    Its `training` (seeds, files and the cross-play matrix), `strength` and `effect` are null where they do
-    not apply. An effect has `size`, `interval`, `sampling_error`, `base_score`, `p`, `adjusted_p`,
-    `comparisons` and a `verdict`: `favours player 0`, `favours player 1` or `not resolved`.
+    Its `training` (seeds, files and the cross-play matrix), `strength`, `effect` and `without_luck` are null
+    where they do not apply. The last has a `player0_score` and an `interval` from judging the games, with the
+    `reference` and the `seconds`. An effect has `size`, `interval`, `sampling_error`, `base_score`, `p`,
+    `adjusted_p`, `comparisons` and a `verdict`: `favours player 0`, `favours player 1` or `not resolved`.
 
     **The columns of `games.csv`.** It is UTF-8. Turns count from 1 and are those of both players. A name that
     begins with `=`, `+`, `-` or `@` gets an apostrophe before it, so that a spreadsheet shows it as text.
@@ -78,4 +81,4 @@ def balance(
     """
     folder = None if out is None else Path(out)
     plan = plan_for(study, move_seconds, folder, rules=rules, agents=agents, games=games, seed=seed)
-    return run_study(plan, folder, update, workers, scheduler, progress, device)
+    return run_study(plan, folder, update, workers, scheduler, progress, device, judge_seconds)

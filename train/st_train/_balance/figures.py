@@ -26,9 +26,13 @@ class Figures:
     """`scores` reads a series' results again, block by block, to pair them with another's."""
 
     def __init__(
-        self, plan: Plan, tallies: dict[Series, Tally], scores: Callable[[Series], Iterator[np.ndarray]]
+        self,
+        plan: Plan,
+        tallies: dict[Series, Tally],
+        scores: Callable[[Series], Iterator[np.ndarray]],
+        judged: dict[Series, Data | None],
     ) -> None:
-        self._plan, self._tallies, self._scores = plan, tallies, scores
+        self._plan, self._tallies, self._scores, self._judged = plan, tallies, scores, judged
 
     def _joint(self, first: Series, second: Series) -> np.ndarray:
         return joint(self._scores(first), self._scores(second))
@@ -65,6 +69,7 @@ class Figures:
 
     def _result(self, series: Series) -> Data:
         result = {"players": series.label, **self._score_of(series), "training": None}
+        result["without_luck"] = self._judged[series]
         if series.networks:
             matrix, first = self._cross_play(series), series.networks[0]
             seeds = intervals.seed_figures(matrix)

@@ -1,18 +1,12 @@
-"""A study's folder: `study.json`, the finished `jobs/` and `networks/`, and the report.
-
-A job's file is named after all that went into it, so no other job's result can be taken for it.
-"""
+"""A study's folder: `study.json`, the finished `jobs/` and `networks/`, and the report."""
 
 import contextlib
 import filecmp
 import itertools
 import os
 import warnings
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
-
-import numpy as np
 
 from st_env import FileError
 from st_env._support import write_atomically
@@ -20,15 +14,14 @@ from st_env._support import write_atomically
 from .._jobs import LOCK_FILE, locked
 from .._ppo import ConfigError
 from .begun import MARKER, Begun
-from .games import ROW
-from .plan import Plan, Stretch
+from .plan import Plan
 from .players import Network
 from .study import with_versions
 
 
 class Folder:
     def __init__(self, path: Path, plan: Plan) -> None:
-        self.path, self._seed, self._now = path, plan.study.seed, plan.begun
+        self.path, self._now = path, plan.begun
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
@@ -79,29 +72,6 @@ class Folder:
                 )
             write_atomically(self.path / MARKER, self._now.as_text())
             yield
-
-    def _job(self, stretch: Stretch) -> Path:
-        return self.path / "jobs" / stretch.key(self._seed)[:24]
-
-    def save_rows(self, stretch: Stretch, rows: np.ndarray) -> None:
-        data = rows.tobytes()
-        write_atomically(self._job(stretch), zlib.crc32(data).to_bytes(4) + data)
-
-    def find_rows(self, stretch: Stretch) -> np.ndarray | None:
-        """None if the job is still to do, or its file is damaged."""
-        try:
-            data = self._job(stretch).read_bytes()
-        except OSError:
-            return None
-        whole = len(data) == 4 + ROW.itemsize * (stretch.stop - stretch.start)
-        return (
-            np.frombuffer(data[4:], ROW) if whole and zlib.crc32(data[4:]).to_bytes(4) == data[:4] else None
-        )
-
-    def rows(self, stretch: Stretch) -> np.ndarray:
-        if (rows := self.find_rows(stretch)) is None:
-            raise FileError(f"{self._job(stretch)} was changed while the study ran: run it again")
-        return rows
 
     def _snapshot_folder(self, network: Network) -> Path:
         return (self.path / network.player.file).with_suffix("")

@@ -1,15 +1,13 @@
-"""Playing a stretch of deals and noting what happens in each game."""
+"""The deals of a study, and noting what happens in each game."""
 
 import numpy as np
 
-from st_agents import Agent
 from st_env import Rules
 from st_env._core import layout as L
 from st_env._games import breached_tiles, take, turn_owner
 from st_env._rules import codebook
-from st_env._support import generators
 
-from .. import _arena
+from .._engine import Stream
 
 BLOCK = 2000  # Deals are drawn in blocks, so that any one can be had without all those before it.
 _BALANCE = 20  # A stream of `generators`, apart from those of training and evaluation.
@@ -35,14 +33,9 @@ ROW = np.dtype(
 )
 
 
-def _drawn(seed: int, start: int, stop: int, *stream: int) -> np.ndarray:
-    block, offset = divmod(start, BLOCK)
-    return generators(seed, stop - start, _BALANCE, block, *stream, start=offset)
-
-
-def deals(seed: int, start: int, stop: int) -> np.ndarray:
-    """int64: the generator states of deals `start` to `stop`, within one block. All rules share them."""
-    return _drawn(seed, start, stop, 0)
+def streams(seed: int, block: int, chance: int) -> tuple[Stream, Stream]:
+    """The deals of a block, which all rules share, and the agents' own chance in them."""
+    return Stream(seed, (_BALANCE, block, 0)), Stream(seed, (_BALANCE, block, 1, chance))
 
 
 def scores(rows: np.ndarray) -> np.ndarray:
@@ -56,6 +49,8 @@ def _claimed(states: np.ndarray) -> np.ndarray:
 
 class Recorder:
     """A watcher that fills one ROW for each game."""
+
+    dtype = ROW
 
     def __init__(self, rules: Rules, games: int) -> None:
         self._rules, self._record = rules, codebook(rules).record[0]
@@ -106,12 +101,3 @@ class Recorder:
             tiles = breached_tiles(self._rules, take(last, unknown))
             rows["breached"][unknown] = np.argmax(tiles[:, None] >> np.arange(L.MAX_LANES) & 1, axis=1) + 1
         return rows
-
-
-def play(
-    rules: Rules, seats: tuple[Agent, Agent], seed: int, start: int, stop: int, chance: int
-) -> np.ndarray:
-    """ROW [stop - start]: those deals played out. `chance` picks the agents' own random choices."""
-    recorder = Recorder(rules, stop - start)
-    seeds = _drawn(seed, start, stop, 1, chance)
-    return recorder.rows(_arena.play(rules, seats, deals(seed, start, stop), seeds, recorder).states)

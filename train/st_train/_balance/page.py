@@ -46,7 +46,7 @@ def page(report: Data, plots: dict[str, str], narrow_plots: dict[str, str]) -> s
         options=spell_options,
         embedded=lambda svg: "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode(),
         count_of="{:,}".format,
-        score=lambda result: words.estimate(result["player0_score"], result["interval"]),
+        score=words.score,
         share=lambda entry: words.estimate(entry["share"], entry["interval"]),
     )
     return jinja.get_template("report.html").render(

@@ -12,9 +12,10 @@ from st_agents._load import built_in
 from st_env import Rules
 from st_env._support import going_on_with
 
+from .._engine import Chunk
 from .._ppo import FINE_TUNING, ConfigError
 from .begun import Begun
-from .games import BLOCK, ROW
+from .games import BLOCK, ROW, Recorder, streams
 from .players import Cast, Network, Player, blaming, digest, seed_for
 from .study import Arm, Study, Training, arms, combinations, family_arms, finalist_arm, read_study
 
@@ -71,10 +72,20 @@ class Stretch(NamedTuple):
     def chance(self) -> int:
         return seed_for(self.series.arm, self.series.part, self.series.label)
 
-    def key(self, seed: int) -> str:
-        players = [player.key for player in self.players]
-        return digest(
-            ROW.descr, self.series.rules.to_dict(), players, seed, self.start, self.stop, self.chance
+    def chunk(self, seed: int) -> Chunk:
+        """Without its players, which are loaded only to play it."""
+        rules, (block, offset) = self.series.rules, divmod(self.start, BLOCK)
+        shared = ROW.descr, rules.to_dict(), [player.key for player in self.players], seed
+        return Chunk(
+            digest(*shared, block, self.chance)[:16],
+            digest(*shared, self.start, self.stop, self.chance)[:24],
+            rules,
+            (),
+            *streams(seed, block, self.chance),
+            offset,
+            self.stop - self.start,
+            chance=seed_for(seed, self.start, self.chance),
+            watcher=Recorder,
         )
 
 

@@ -167,7 +167,7 @@ class Cast:
 
     def first_network(self, spelling: str, rules: Rules) -> Player | None:
         """What training starts from: None for scratch."""
-        require("train", "training", "torch", "tensorboard", "filelock")
+        require("train", "training", "torch", "tensorboard")
         if word(spelling) == SCRATCH:
             return None
         if (spec := _network_named(spelling)) is None or spec.searches:

@@ -5,42 +5,44 @@ import dataclasses
 import functools
 import json
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from st_agents._load import Spec
-from st_env import Rules
+from st_env import FileError
 from st_env._support import encodable, going_on_with, require
 
-from .._jobs import Runner, checked_device, seated
+from .._engine import (
+    MAX_JUDGED_GAMES,
+    Chunk,
+    Engine,
+    Failure,
+    Played,
+    Store,
+    checked_seconds,
+    judging_for,
+    meter,
+)
+from .._jobs import Runner, checked_device
 from .._ppo import TrainJob, train_network
-from . import games
+from .._stats import LEAST_SAMPLES, mean_with_interval, without_luck
 from .fairest import choose_finalists
 from .figures import Figures
 from .folder import Folder
 from .plan import Plan, Series, Stretch
-from .players import Network, Player, seed_for
+from .players import Network, Player
 from .sheet import Sheet
 from .study import BASE
 from .tally import Tally, blocks
-from .terminal import Meter, meter, show_plan
-
-GamesJob = tuple[Rules, Sequence[Spec], int, int, int, int]
-
-
-def _play(job: GamesJob) -> np.ndarray:
-    rules, specs, seed, start, stop, chance = job
-    with seated(specs, rules, seed_for(seed, start, chance)) as agents:
-        return games.play(rules, (agents[0], agents[-1]), seed, start, stop, chance)
+from .terminal import show_plan
 
 
 class _Lab:
-    def __init__(self, plan: Plan, folder: Folder, runner: Runner, progress: Meter, device: str) -> None:
-        self._device = device
-        self._plan, self._folder, self._runner, self._progress = plan, folder, runner, progress
+    def __init__(self, plan: Plan, folder: Folder, engine: Engine, device: str) -> None:
+        self._plan, self._folder, self._engine, self._device = plan, folder, engine, device
         self._spec = functools.lru_cache(maxsize=8)(self._load)
 
     def _load(self, player: Player) -> Spec:
@@ -66,60 +68,91 @@ class _Lab:
     def train(self, title: str, networks: list[Network]) -> None:
         todo = [network for network in networks if not self._folder.has_network(network)]
         todo.sort(key=lambda network: -network.steps)  # Longest first, so that the cores finish together.
-        advance = self._progress(title, len(networks), len(networks) - len(todo))
-        for i, trained in self._runner.map(train_network, map(self._job, todo)):
+        advance = self._engine.meter(title, len(networks), len(networks) - len(todo))
+        for i, trained in self._engine.runner.map(train_network, map(self._job, todo)):
             self._folder.save_network(todo[i], trained.agent.weights, trained.snapshots)
             advance(1)
 
+    def _stored(self, stretch: Stretch) -> Played | None:
+        return self._engine.stored(stretch.chunk(self._plan.study.seed))
+
+    def played(self, stretch: Stretch) -> Played:
+        if (played := self._stored(stretch)) is None:
+            raise FileError(f"a job in {self._folder.path} was changed while the study ran: run it again")
+        return played
+
     def _missing(self, series: Series) -> Iterator[Stretch]:
-        return (stretch for stretch in series.stretches() if self._folder.find_rows(stretch) is None)
+        return (stretch for stretch in series.stretches() if self._stored(stretch) is None)
+
+    def _chunk(self, stretch: Stretch) -> Chunk:
+        """The moves of slow agents are kept, for the judge."""
+        players = tuple(map(self._spec, stretch.players))
+        keeps_moves = any(each.is_slow for each in players)
+        return stretch.chunk(self._plan.study.seed)._replace(players=players, keeps_moves=keeps_moves)
 
     def totals(self, title: str, series: Sequence[Series]) -> list[float]:
         """Player 0's total score in each series, with any networks trained first."""
         if networks := [network for each in series for network in each.networks]:
             self.train("Finalists' networks", networks)
         self.play(title, series)
-        return [sum(games.scores(self._folder.rows(s)).sum() for s in each.stretches()) for each in series]
+        return [sum(self.played(s).scores.sum() for s in each.stretches()) for each in series]
 
     def play(self, title: str, wanted: Sequence[Series]) -> None:
         left = {each: sum(s.stop - s.start for s in self._missing(each)) for each in wanted}
         total = sum(series.games for series in left)
-        advance = self._progress(title, total, total - sum(left.values()))
-        under_way: dict[int, Stretch] = {}
-
-        def jobs() -> Iterator[GamesJob]:
-            slowest_first = sorted(filter(left.__getitem__, left), key=lambda series: -series.game_seconds)
-            stretches = (stretch for series in slowest_first for stretch in self._missing(series))
-            for i, stretch in enumerate(stretches):
-                under_way[i] = stretch
-                specs = [self._spec(player) for player in stretch.players]
-                if specs[0] == specs[1] and specs[0].kind != "user":  # No user's bot sees both hands.
-                    del specs[1]
-                seed = self._plan.study.seed
-                yield stretch.series.rules, specs, seed, stretch.start, stretch.stop, stretch.chance
-
+        advance = self._engine.meter(title, total, total - sum(left.values()))
+        slowest_first = sorted(filter(left.__getitem__, left), key=lambda series: -series.game_seconds)
+        chunks = (self._chunk(stretch) for series in slowest_first for stretch in self._missing(series))
         seconds = sum(series.game_seconds * count for series, count in left.items())
-        for i, rows in self._runner.map(_play, jobs(), seconds=seconds):
-            self._folder.save_rows(under_way.pop(i), rows)
-            advance(len(rows))
+        for _, played in self._engine.play(chunks, seconds, advance):
+            if isinstance(played, Failure):
+                raise played._as_error()
+
+    def judge(self, series: Series, seconds: float | None) -> dict[str, Any] | None:
+        """Player 0's score without luck, if an agent's games against itself are slow enough to judge."""
+        spec = series.seatings[0][0].spec
+        if not (
+            series.part == "agent"
+            and spec
+            and spec.is_slow
+            and LEAST_SAMPLES <= series.games <= MAX_JUDGED_GAMES
+        ):
+            return None
+        parts = [(self._chunk(stretch), self.played(stretch)) for stretch in series.stretches()]
+        game_seconds = sum(float(played.thought[..., 0].sum()) for _, played in parts) / series.games
+        if not (
+            judging := judging_for([self._spec(each) for each in series.seatings[0]], game_seconds, seconds)
+        ):
+            return None
+        luck = np.concatenate(self._engine.luck([(judging, *part) for part in parts]))
+        score, interval = mean_with_interval(
+            without_luck(np.concatenate([each.scores for _, each in parts]), luck)
+        )
+        found = {"player0_score": score, "interval": interval}
+        return found | {"reference": judging.reference.name, "seconds": judging.seconds}
 
 
-def _sum_up(plan: Plan, folder: Folder, sheet: Sheet | None) -> dict[str, Any]:
+class _Findings(NamedTuple):
+    rows: Callable[[Stretch], np.ndarray]
+    judged: dict[Series, dict[str, Any] | None]
+
+
+def _sum_up(plan: Plan, findings: _Findings, sheet: Sheet | None) -> dict[str, Any]:
     tallies = {series: Tally(series.rules, len(series.seatings)) for series in plan.series}
     for series, tally in tallies.items():
         for stretch in series.stretches():
-            rows = folder.rows(stretch)
+            rows = findings.rows(stretch)
             tally.add(stretch.seating, rows)
             if sheet:
                 sheet.add(stretch, rows)
 
     def scores(series: Series) -> Iterator[np.ndarray]:
-        return blocks((stretch.start, folder.rows(stretch)) for stretch in series.stretches())
+        return blocks((stretch.start, findings.rows(stretch)) for stretch in series.stretches())
 
-    return json.loads(json.dumps(Figures(plan, tallies, scores).report(), allow_nan=False))
+    return json.loads(json.dumps(Figures(plan, tallies, scores, findings.judged).report(), allow_nan=False))
 
 
-def _write_report(plan: Plan, folder: Folder) -> dict[str, Any]:
+def _write_report(plan: Plan, folder: Folder, findings: _Findings) -> dict[str, Any]:
     from .page import page
     from .plots import draw
 
@@ -128,7 +161,7 @@ def _write_report(plan: Plan, folder: Folder) -> dict[str, Any]:
         with folder.draft("games.csv").open(
             "w", encoding="utf-8", errors="backslashreplace", newline=""
         ) as file:
-            report = _sum_up(plan, folder, Sheet(file, study.seed, study.rules.game == "st2", lanes))
+            report = _sum_up(plan, findings, Sheet(file, study.seed, study.rules.game == "st2", lanes))
         plots = draw(report)
         texts = {f"plots/{name}.svg": svg for name, svg in plots.items()}
         texts["report.json"] = json.dumps(report, indent=1) + "\n"
@@ -147,11 +180,12 @@ def run_study(
     scheduler: str | None,
     shown: bool,
     device: str = "cpu",
+    judge_seconds: float | None = None,
 ) -> dict[str, Any]:
     """Without `out`, the jobs are kept in a temporary folder and only the figures are made."""
-    device = checked_device(device, scheduler)
+    device, judge_seconds = checked_device(device, scheduler), checked_seconds(judge_seconds)
     if out is not None:
-        require("train", "a report", "matplotlib", "filelock", "jinja2")
+        require("train", "a report", "matplotlib", "jinja2")
     with contextlib.ExitStack() as stack:
         stack.enter_context(going_on_with(plan.begun.versions))
         runner = stack.enter_context(Runner(workers, scheduler))
@@ -162,8 +196,8 @@ def run_study(
             stack.enter_context(folder.claimed(update))
         if shown and (len(plan.series) > 1 or plan.combinations):
             show_plan(plan)
-        with meter(shown) as progress:
-            lab = _Lab(plan, folder, runner, progress, device)
+        with meter(shown, notes_ends=True) as progress:
+            lab = _Lab(plan, folder, Engine(runner, Store(folder.path), progress), device)
             for title, networks in (("Networks", plan.networks), ("Exploiters", plan.exploiters)):
                 if networks:
                     lab.train(title, networks)
@@ -171,4 +205,6 @@ def run_study(
             if plan.combinations:
                 choose_finalists(plan, lab.totals)
             lab.play("Games", plan.series)
-        return _sum_up(plan, folder, None) if out is None else _write_report(plan, folder)
+            judged = {series: lab.judge(series, judge_seconds) for series in plan.series}
+        findings = _Findings(lambda stretch: lab.played(stretch).rows, judged)
+        return _sum_up(plan, findings, None) if out is None else _write_report(plan, folder, findings)

@@ -1,23 +1,16 @@
 """What a study says in the terminal: its plan and progress on standard error, and its findings."""
 
-import contextlib
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
+from .._engine import console as make_console
 from . import words
 from .plan import Plan
 from .study import spell_options
 from .words import Data
-
-# Starts a stage from its title, its size and how much an earlier run has done. Returns what advances it.
-Meter = Callable[[str, int, int], Callable[[int], None]]
-_LOG_SECONDS = 30
 
 
 def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
@@ -27,13 +20,6 @@ def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
     for row in rows:
         table.add_row(*map(Text, row))
     return table
-
-
-def _console(stderr: bool) -> Console:
-    console = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = 120
-    return console
 
 
 def plan_totals(plan: Plan) -> dict[str, Any]:
@@ -57,7 +43,7 @@ def show_plan(plan: Plan) -> None:
         for name, results in plan.results.items()
         for series in results
     ]
-    console, totals = _console(stderr=True), plan_totals(plan)
+    console, totals = make_console(stderr=True), plan_totals(plan)
     console.print(f"Plan for {plan.study.rules}:", _table(("rules", "players", "seeds", "games"), rows))
     if plan.exploiters:
         first = plan.exploiters[0]
@@ -71,46 +57,14 @@ def show_plan(plan: Plan) -> None:
     console.print(f"In all: {training}{totals['games']:,} games{snapshots}.")
 
 
-@contextlib.contextmanager
-def meter(shown: bool) -> Iterator[Meter]:
-    """Bars on a terminal; elsewhere a line now and then."""
-    console = _console(stderr=True)
-    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    bars = Progress(
-        *columns, console=console, disable=not (shown and console.is_terminal), redirect_stdout=False
-    )
-    logged = time.monotonic()
-
-    def start(title: str, total: int, done: int) -> Callable[[int], None]:
-        task = bars.add_task(title, total=total, completed=done)
-        if shown and done:
-            console.print(f"{title}: {done:,} of {total:,} were done before.")
-
-        def advance(count: int) -> None:
-            nonlocal logged, done
-            done += count
-            bars.advance(task, count)
-            if shown and bars.disable and (done == total or time.monotonic() - logged > _LOG_SECONDS):
-                console.print(f"{title}: {done:,} of {total:,}")
-                logged = time.monotonic()
-
-        return advance
-
-    with contextlib.nullcontext() if bars.disable else bars:
-        yield start
-
-
 def show_report(report: Data) -> None:
-    console, seats = _console(stderr=False), report["seats"]
+    console, seats = make_console(stderr=False), report["seats"]
     score = f"{seats[0]}'s score"
     console.print(f"{report['name']}\n{words.headline(report)}\n{words.length(report['turns'])}\n")
     rows = [(words.ending(e, seats), words.estimate(e["share"], e["interval"])) for e in report["endings"]]
     console.print(_table(("ending", "share of games"), rows))
     if len(results := report["base"]["results"]) > 1:
-        levels = [
-            (r["players"], words.estimate(r["player0_score"], r["interval"]), f"{r['games']:,}")
-            for r in results
-        ]
+        levels = [(r["players"], words.score(r), f"{r['games']:,}") for r in results]
         console.print("", _table(("players", score, "games"), levels))
     if report["exploiters"]:
         console.print(f"\n{words.exploited(report)}")
@@ -122,7 +76,7 @@ def show_report(report: Data) -> None:
             (
                 (spell_options(entry["changes"]) or "unchanged") if each is entry["results"][0] else "",
                 each["players"],
-                words.estimate(each["player0_score"], each["interval"]),
+                words.score(each),
             )
             for entry in report["fairest"]
             for each in entry["results"]
@@ -133,7 +87,7 @@ def show_report(report: Data) -> None:
             (
                 arm["name"] if each is arm["results"][0] else "",
                 each["players"],
-                words.estimate(each["player0_score"], each["interval"]),
+                words.score(each),
                 *words.change(each, seats),
             )
             for arm in report["variants"]

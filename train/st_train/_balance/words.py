@@ -33,6 +33,20 @@ def estimate(share: float, interval: Sequence[float]) -> str:
     return f"{percent(share)} ({span(interval)})"
 
 
+def without_luck(result: Data) -> str:
+    return estimate(found["player0_score"], found["interval"]) if (found := result["without_luck"]) else ""
+
+
+def score(result: Data) -> str:
+    """As played, and beside it without luck, if its games were judged."""
+    played = estimate(result["player0_score"], result["interval"])
+    return (
+        f"{played}; without luck {judged}"
+        if result.get("without_luck") and (judged := without_luck(result))
+        else played
+    )
+
+
 def change(result: Data, seats: Sequence[str]) -> tuple[str, str]:
     """A variant's effect in points, and the verdict on it."""
     if (effect := result["effect"]) is None:
@@ -74,6 +88,8 @@ def headline(report: Data) -> str:
         f"The {report['seats'][0]} scores {percent(report['player0_score'])} (95% interval "
         f"{span(report['interval'])}) in {report['games']:,} games. Players: {report['players']}."
     )
+    if judged := without_luck(headline_result(report)):
+        text += f" With the luck of the cards taken out, that score is {judged}."
     if report["seed_spread"] is not None:
         text += (
             f" The sampling error is ±{100 * report['sampling_error']:.1f} points. The training seeds have a "

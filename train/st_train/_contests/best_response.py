@@ -1,10 +1,13 @@
 """How much a network that is trained against one agent can take from it."""
 
+import contextlib
 import dataclasses
 import os
+import shutil
 import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +19,8 @@ from st_env._support import going_on_with, require, tidy_keys, whole_number
 from st_env.pickles import pickled_in
 
 from .._arena import EVALUATION
-from .._jobs import checked_device, entered, versions_in_use
+from .._engine import JOBS_FOLDER
+from .._jobs import entered, versions_in_use
 from .._ppo import (
     FINE_TUNING,
     ConfigError,
@@ -27,10 +31,12 @@ from .._ppo import (
     try_job,
 )
 from .._stats import Interval, Pairs, difference_interval
-from .common import Signed, contest, prepared_folder, runner_for, signature, write_new
-from .duels import Lineup, chunks, deals_for, guess_seconds
+from .contest import Contest, Means
 from .evaluation import DEFAULT_GAMES
-from .exploiters import UNFINISHED_FILE, train_exploiters, versions_of_exploit
+from .exploiters import train_exploiters, versions_of_exploit
+from .folder import UNFINISHED_FILE, in_use, prepared_folder, refuse_others, write_new
+from .pairings import Lineup, Pairing, deals_for
+from .results import Signed, signature
 
 DEFAULT_MINUTES = 5
 RESULTS_FILE = "exploit.json"
@@ -62,6 +68,18 @@ class Exploit(Signed):
     baseline_interval_by_seat: tuple[Interval, ...]
     gain_by_seat: tuple[float, ...]
     gain_interval_by_seat: tuple[Interval, ...]
+
+
+@contextlib.contextmanager
+def _claimed(out: str | os.PathLike[str] | None, resume: bool) -> Iterator[Path | None]:
+    if out is None:
+        yield None
+        return
+    taken = (RESULTS_FILE,) if resume else (RESULTS_FILE, "seat[01].pt", JOBS_FOLDER)
+    refuse_others(folder := Path(out), "an exploit")
+    prepared_folder(folder, *taken)
+    with in_use(folder):
+        yield prepared_folder(folder, *taken)  # Another may have come and gone meanwhile.
 
 
 def exploit(
@@ -110,8 +128,8 @@ def exploit(
     )
     if init is not None:
         config = FINE_TUNING | config
-    require("train", "training", "torch", "tensorboard", "filelock")
-    device = checked_device(device, scheduler)
+    require("train", "training", "torch", "tensorboard")
+    means = Means(workers, scheduler, device, progress=progress)
     with going_on_with(versions_of_exploit(out) if resume else {}):
         rules, versions = st_env.rules(rules), versions_in_use()
         target = entered(agent, rules, move_seconds, on_fault)
@@ -128,7 +146,7 @@ def exploit(
             target,
             f"exploiter {seat}",
             code=code and code.packed(),
-            device=device,
+            device=means.device,
         )
         for seat in range(2)
     ]
@@ -136,7 +154,9 @@ def exploit(
 
     faults = Counter[int]()
 
-    def results() -> Exploit:
+    def results() -> Exploit | None:
+        if not scores:
+            return None
         seats = range(2)
         return Exploit(
             agent=target.name,
@@ -155,25 +175,22 @@ def exploit(
             **signature([*lineup.agents, *filter(None, [first])], faults),
         )
 
-    with runner_for([target], workers, scheduler) as runner:
-        folder = prepared_folder(out, RESULTS_FILE, *(() if resume else ("seat[01].pt",)))
+    def files(found: Exploit, is_finished: bool) -> None:
+        if folder and is_finished:
+            write_new(folder / RESULTS_FILE, found.to_dict() | {"finished": True})
+            (folder / UNFINISHED_FILE).unlink(missing_ok=True)
+            shutil.rmtree(folder / JOBS_FOLDER, ignore_errors=True)
+
+    with means.runner([target]) as runner, _claimed(out, resume) as folder:
         if progress:
             budget = f"{steps:,} steps" if minutes is None else f"{minutes:g} minutes"
             print(f"Training a best response in each seat, for {budget} each.", file=sys.stderr)
         trained = train_exploiters(runner, lessons, folder, resume, versions)
-        lineup = Lineup(rules, [target, *(each.agent for each in trained)], seed, device=device)
-        jobs, seconds = chunks(lineup, _SEATINGS, _STREAM, deals), guess_seconds(lineup, _SEATINGS, deals)
-        with contest(
-            runner, lineup, lambda: results() if scores else None, 2 * deals, progress
-        ) as played_out:
-            for played in played_out(jobs, seconds):
-                if played.failure:
-                    break
-                faults += played.faults()
+        lineup = Lineup(rules, [target, *(each.agent for each in trained)], seed)
+        with (contest := Contest(lineup, means)).on(runner, folder, results, files):
+            for played in contest.play([Pairing(_SEATINGS, _STREAM, deals)]):
+                faults += played.faults
                 own = np.stack([played.scores[2], 1 - played.scores[2]])
                 scores, baseline = scores + Pairs.of(played.by_seat), baseline + Pairs.of(own)
                 gains += ((played.by_seat - own)[..., None] == _DIFFERENCES).sum(axis=1)
-    if folder:
-        write_new(folder / RESULTS_FILE, results().to_dict() | {"finished": True})
-        (folder / UNFINISHED_FILE).unlink(missing_ok=True)
-    return results()
+    return contest.results

@@ -5,24 +5,41 @@ import json
 import os
 from collections import Counter
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import st_env
 from st_env import FileError, Rules, SchottenError
 from st_env._games import match_length
 from st_env._rules import RulesLike
-from st_env._support import brief, whole_number
+from st_env._support import brief, going_on_with, whole_number
 from st_env.pickles import pickled_in
 
 from .._arena import EVALUATION
-from .._jobs import checked_device, entered
-from .._stats import Interval, Pairs, Sprt
-from .common import Signed, contest, prepared_folder, runner_for, signature
-from .duels import Lineup, Played, chunks, deals_for, guess_seconds
+from .._jobs import entered, versions_in_use
+from .._stats import LEAST_SAMPLES, Interval, Pairs, Sprt, mean_with_interval, without_luck
+from .contest import Contest, Means
+from .folder import prepared_folder, versions_of_contest
+from .pairings import Deals, Lineup, Pairing, deals_for, guess_seconds
+from .results import Signed, signature
 
 DEFAULT_GAMES, DEFAULT_SPRT_GAMES = 2000, 100_000
 MAX_SAVED_GAMES = 100_000
 _SEATINGS = ((0, 1), (1, 0))
+
+
+@pickled_in("st_train")
+class WithoutLuck(NamedTuple):
+    """Unbiased estimates of an evaluation's scores, with narrower intervals, from judging the moves.
+
+    `reference` is the agent whose rollouts judged them, for about `seconds` a game.
+    """
+
+    score: float
+    interval: Interval
+    player0_score: float
+    player0_interval: Interval
+    reference: str
+    seconds: float
 
 
 @pickled_in("st_train")
@@ -36,6 +53,8 @@ class Evaluation(Signed):
 
     `verdict` is that of `sprt`: "high" if the score is above its `low`, "low" if it is below its `high`, or
     None if the games ran out first.
+
+    `without_luck` is None unless the games were judged. `seconds_per_move` is each agent's, by the clock.
     """
 
     agents: tuple[str, str]
@@ -52,6 +71,8 @@ class Evaluation(Signed):
     rounds: int | None = None
     sprt: Sprt | None = None
     verdict: Literal["low", "high"] | None = None
+    without_luck: WithoutLuck | None = dataclasses.field(default=None, compare=False)
+    seconds_per_move: tuple[float, float] | None = dataclasses.field(default=None, compare=False)
 
     @classmethod
     def _of(
@@ -78,12 +99,17 @@ class Evaluation(Signed):
         )
 
 
-def _save(folder: Path, played: Played, deals: int) -> None:
-    scores = played.by_seat
-    for seat, records in enumerate(played.records):
-        for i, record in enumerate(records[:deals]):
-            result = ("loss", "draw", "win")[round(2 * scores[seat, i])]
-            path = folder / f"deal{played.chunk.start + i + 1:05}-seat{seat}-{result}.json"
+def _save(folder: Path, lineup: Lineup, deals: Deals) -> None:
+    for seat, (seating, played) in enumerate(zip(_SEATINGS, deals.played, strict=True)):
+        names = [lineup.agents[number].name for number in seating]
+        for i, score in enumerate(deals.by_seat[seat]):
+            record = played.record(lineup.rules, i, names, lineup.rounds)
+            path = (
+                folder
+                / f"deal{deals.start + i + 1:05}-seat{seat}-{('loss', 'draw', 'win')[round(2 * score)]}.json"
+            )
+            if path.is_file() and path.read_bytes().strip() == json.dumps(record).encode():
+                continue  # The command that this one goes on from has saved it.
             try:
                 with open(path, "x", encoding="utf-8") as file:
                     file.write(json.dumps(record) + "\n")
@@ -91,6 +117,16 @@ def _save(folder: Path, played: Played, deals: int) -> None:
                 if not isinstance(error, FileExistsError):
                     path.unlink(missing_ok=True)
                 raise FileError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _judged(contest: Contest, pairing: Pairing) -> WithoutLuck | None:
+    if pairing.stop < LEAST_SAMPLES or not (judging := contest.judging((0, 1))):
+        return None
+    scores, luck = contest.judged({pairing.stream: judging})[pairing.stream]
+    of_first = without_luck((scores[0] + 1 - scores[1]) / 2, (luck[0] - luck[1]) / 2)
+    of_player0 = without_luck(scores.mean(0), luck.mean(0))
+    figures = *mean_with_interval(of_first), *mean_with_interval(of_player0)
+    return WithoutLuck(*figures, judging.reference.name, judging.seconds)
 
 
 def evaluate(
@@ -103,12 +139,15 @@ def evaluate(
     match: bool = False,
     rounds: int | None = None,
     sprt: Sprt | None = None,
+    out: str | os.PathLike[str] | None = None,
     save_games: str | os.PathLike[str] | None = None,
+    judge_seconds: float | None = None,
     move_seconds: float | None = None,
     on_fault: str = "stop",
     workers: int | None = None,
     scheduler: str | None = None,
     device: str = "cpu",
+    concurrency: int | None = None,
     progress: bool = False,
 ) -> Evaluation:
     """Play `a` against `b`, each deal twice with the seats swapped. Agents are as for `st_agents.load`.
@@ -116,6 +155,12 @@ def evaluate(
     `games` is 2,000 by default, and an odd number is rounded up; with `sprt` it is the most to play, by
     default 100,000. With `match` it counts whole matches of `rounds` games, and the two matches of a pair
     have the same deals. Memory does not grow with the games.
+
+    `out` is a folder that keeps the games as they are played, and gets `eval.json`. The same call goes on
+    from there, also with more `games`.
+
+    `judge_seconds` is about how long to judge each game, for a score without luck. By default that is done
+    only for slow agents, and takes no longer than their games did. Matches and sequential tests have none.
 
     `save_games` is a folder for up to 100,000 records, and is refused if it already holds some.
     `deal00007-seat1-loss.json` is the seventh deal, which `a` lost as player 1.
@@ -125,8 +170,8 @@ def evaluate(
 
     `workers` is by default every core, if the work is worth it. `scheduler` is the address of a Dask cluster.
     With `device` as `cuda`, or as `auto` where there is a GPU, networks play their large batches on it.
+    With `concurrency`, so many games of a bot with `choose`, or of a program, are played at a time.
     """
-    rules = st_env.rules(rules)
     if rounds is not None and not match:
         raise SchottenError("rounds belong to a match: add --match")
     if not isinstance(sprt, Sprt | None):
@@ -134,28 +179,40 @@ def evaluate(
     deals = deals_for((DEFAULT_SPRT_GAMES if sprt else DEFAULT_GAMES) if games is None else games)
     if save_games is not None and 2 * deals > MAX_SAVED_GAMES:
         raise SchottenError(f"at most {MAX_SAVED_GAMES:,} games can be saved, not {2 * deals:,}")
-    seed, length = whole_number(seed, "a seed", 0), match_length(rules, rounds) if match else None
-    agents = [entered(each, rules, move_seconds, on_fault) for each in (a, b)]
-    lineup = Lineup(rules, agents, seed, length, save_games is not None, checked_device(device, scheduler))
-    pairs, faults = Pairs(), Counter[int]()
+    if judge_seconds and (match or sprt):
+        raise SchottenError("matches and sequential tests are not judged: leave out --judge-seconds")
+    means = Means(workers, scheduler, device, concurrency, 0 if sprt else judge_seconds, progress)
+    with going_on_with(versions_of_contest(out)):
+        rules, versions = st_env.rules(rules), versions_in_use()
+        seed, length = whole_number(seed, "a seed", 0), match_length(rules, rounds) if match else None
+        lineup = Lineup(
+            rules, [entered(each, rules, move_seconds, on_fault) for each in (a, b)], seed, length
+        )
+    contest, pairing = (
+        Contest(lineup, means, save_games is not None),
+        Pairing(_SEATINGS, (EVALUATION,), deals),
+    )
+    pairs, faults, judged = Pairs(), Counter[int](), None
 
-    def results() -> Evaluation:
-        return Evaluation._of(lineup, 0, 1, pairs, faults, sprt)
+    def results() -> Evaluation | None:
+        if not pairs:
+            return None
+        seconds = contest.seconds_per_move(0), contest.seconds_per_move(1)
+        found = Evaluation._of(lineup, 0, 1, pairs, faults, sprt)
+        return dataclasses.replace(found, without_luck=judged, seconds_per_move=seconds)
 
-    with runner_for(lineup.agents, workers, scheduler) as runner:
-        folder = prepared_folder(save_games, "deal*-seat*.json")
-        jobs = chunks(lineup, _SEATINGS, (EVALUATION,), deals)
+    goes_on = bool(versions_of_contest(out))
+    folder = prepared_folder(save_games, *(() if goes_on else ("deal*-seat*.json",)))
+    with contest.running("eval", out, versions, results):
         # A sequential test mostly ends within a thousand deals.
-        seconds = guess_seconds(lineup, _SEATINGS, min(deals, 1000) if sprt else deals)
-        with contest(runner, lineup, lambda: results() if pairs else None, 2 * deals, progress) as played_out:
-            for played in played_out(jobs, seconds):
-                if played.failure:
-                    break
-                needed = sprt._needed(pairs, played.by_seat) if sprt else None
-                pairs += Pairs.of(played.by_seat[:, :needed])
-                faults += played.faults(needed)
-                if folder:
-                    _save(folder, played, needed or played.chunk.size)
-                if needed:
-                    break
-    return results()
+        seconds = guess_seconds(lineup, pairing._replace(stop=min(deals, 1000))) if sprt else None
+        for played in contest.play([pairing], seconds):
+            needed = sprt._needed(pairs, played.by_seat) if sprt else None
+            played = played.first(needed)
+            pairs, faults = pairs + Pairs.of(played.by_seat), faults + played.faults
+            if folder:
+                _save(folder, lineup, played)
+            if needed:
+                break
+        judged = _judged(contest, pairing)
+    return contest.results

@@ -5,7 +5,7 @@ import importlib.util
 import itertools
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,29 +16,21 @@ from st_agents._load import Spec, parse, with_version
 from st_agents._networks import CHECKPOINT_NAME
 from st_env import Rules, SchottenError
 from st_env._rules import RulesLike
-from st_env._support import brief, nearest, whole_number
+from st_env._support import brief, going_on_with, nearest, whole_number
 from st_env.pickles import pickled_in
 
 from .._arena import EVALUATION
-from .._jobs import checked_device, entered
+from .._jobs import entered, versions_in_use
 from .._stats import CrossTable, Pairs, Rating, cycles, elo_ratings, seat_ratings
-from .common import (
-    ByAgent,
-    Interrupted,
-    Signed,
-    Unfinished,
-    contest,
-    prepared_folder,
-    runner_for,
-    signature,
-    write_new,
-)
-from .duels import Chunk, Lineup, chunks, deals_for, guess_seconds, in_turn
+from .contest import Contest, Means
 from .evaluation import DEFAULT_GAMES, Evaluation
+from .folder import versions_of_contest
+from .pairings import Lineup, Pairing, deals_for
 from .plot import draw, png
+from .results import ByAgent, Signed, signature
 
 MAX_AGENTS = 64
-RESULTS_FILE, PLOT_FILE = "tournament.json", "tournament.png"
+PLOT_FILE = "tournament.png"
 _STREAM = (EVALUATION, 3)
 
 
@@ -47,8 +39,8 @@ _STREAM = (EVALUATION, 3)
 class Tournament(Signed):
     """Ratings in Elo with 95% intervals, best first. Their mean is 0, or else the `anchor` is.
 
-    `seat_ratings` rates each agent as Attacker and as Defender, on one scale, for which each agent
-    also plays itself. It is empty in ST1.
+    `seat_ratings` rates each agent as Attacker and as Defender, on one scale. It is empty in ST1, and for
+    two agents without `self_play`.
     `cross_table[a][b]` is a's score against b, and `pairings` has the details.
     Each of `cycles` lists agents of whom each significantly beats the next, and the last the first.
     """
@@ -67,7 +59,17 @@ class Tournament(Signed):
         """As plain JSON data."""
         data = super().to_dict()
         for pairing in data["pairings"]:
-            for key in ("rules", "seed", "rounds", "sprt", "verdict", "version", "hashes"):
+            for key in (
+                "rules",
+                "seed",
+                "rounds",
+                "sprt",
+                "verdict",
+                "version",
+                "hashes",
+                "without_luck",
+                "seconds_per_move",
+            ):
                 del pairing[key]
         return data
 
@@ -152,13 +154,6 @@ def _summary(
     )
 
 
-def _write(folder: Path | None, results: Tournament | None, finished: bool) -> None:
-    if folder and results:
-        write_new(folder / RESULTS_FILE, results.to_dict() | {"finished": finished})
-        if importlib.util.find_spec("matplotlib"):
-            write_new(folder / PLOT_FILE, png(results.plot()))
-
-
 def tournament(
     agents: Iterable[Any] | Mapping[str, Any],
     rules: RulesLike = "st1",
@@ -166,6 +161,7 @@ def tournament(
     seed: int = 0,
     *,
     search_games: int | None = None,
+    self_play: bool = False,
     anchor: str | None = None,
     out: str | os.PathLike[str] | None = None,
     move_seconds: float | None = None,
@@ -173,53 +169,47 @@ def tournament(
     workers: int | None = None,
     scheduler: str | None = None,
     device: str = "cpu",
+    concurrency: int | None = None,
     progress: bool = False,
 ) -> Tournament:
     """Play `games` between every two agents, or `search_games` where one of them searches.
 
-    `agents` are 2 to 64, as for `st_agents.load`, in a list or under names of your choice. `out` is a folder
-    for `tournament.json` and, with the `train` extra, `tournament.png`; earlier results are never replaced.
-    If a user's bot fails, only that pairing stops, and at the end `Unfinished` holds the results.
-    `move_seconds` and `on_fault` are as for `evaluate`.
-    """
-    rules, seed, usual = st_env.rules(rules), whole_number(seed, "a seed", 0), deals_for(games)
-    fewer = usual if search_games is None else deals_for(search_games, "search games")
-    lineup = Lineup(
-        rules,
-        _entrants(agents, rules, move_seconds, on_fault),
-        seed,
-        device=checked_device(device, scheduler),
-    )
-    names = [agent.name for agent in lineup.agents]
-    if anchor is not None and anchor not in names and (anchor := with_version(str(anchor))) not in names:
-        raise SchottenError(f"the anchor {brief(anchor)} is not in the tournament: {nearest(anchor, names)}")
-    keys = list(itertools.combinations(range(len(names)), 2))
-    if rules.game == "st2":
-        keys += [(i, i) for i in range(len(names))]  # These tie each agent's two seats together.
-    deals = {
-        (i, j): fewer if lineup.agents[i].searches or lineup.agents[j].searches else usual for i, j in keys
-    }
-    tallies, faults = dict.fromkeys(keys, Pairs()), {key: Counter[int]() for key in keys}
+    `agents` are 2 to 64, as for `st_agents.load`, in a list or under names of your choice. With `self_play`
+    each also plays itself, which in ST2 ties its two seats' ratings closer together.
 
-    def jobs() -> Iterator[Chunk]:
-        # Each pairing has deals of its own, so that their errors are independent.
-        return in_turn([chunks(lineup, ((i, j), (j, i)), (*_STREAM, i, j), deals[i, j]) for i, j in keys])
+    `out` gets `tournament.json` and, with the `train` extra, `tournament.png`. If a user's bot fails, only
+    that pairing stops, and at the end `Unfinished` holds the results. The rest is as for `evaluate`.
+    """
+    seed, usual = whole_number(seed, "a seed", 0), deals_for(games)
+    fewer = usual if search_games is None else deals_for(search_games, "search games")
+    means = Means(workers, scheduler, device, concurrency, progress=progress)
+    with going_on_with(versions_of_contest(out)):
+        rules, versions = st_env.rules(rules), versions_in_use()
+        lineup = Lineup(rules, _entrants(agents, rules, move_seconds, on_fault), seed)
+        names = [agent.name for agent in lineup.agents]
+        if anchor is not None and anchor not in names and (anchor := with_version(str(anchor))) not in names:
+            raise SchottenError(
+                f"the anchor {brief(anchor)} is not in the tournament: {nearest(anchor, names)}"
+            )
+    keys = list(itertools.combinations(range(len(names)), 2)) + [
+        (i, i) for i in range(len(names) * self_play)
+    ]
+    pairings = [  # Each has deals of its own, so that their errors are independent.
+        Pairing(
+            ((i, j), (j, i)),
+            (*_STREAM, i, j),
+            fewer if lineup.agents[i].searches or lineup.agents[j].searches else usual,
+        )
+        for i, j in keys
+    ]
+    tallies, faults = dict.fromkeys(keys, Pairs()), {key: Counter[int]() for key in keys}
 
     def results() -> Tournament | None:
         return _summary(lineup, tallies, faults, None if anchor is None else names.index(anchor))
 
-    seconds = sum(guess_seconds(lineup, (key, key), deals[key]) for key in keys)
-    with runner_for(lineup.agents, workers, scheduler) as runner:
-        folder = prepared_folder(out, RESULTS_FILE, PLOT_FILE)
-        try:
-            with contest(runner, lineup, results, 2 * sum(deals.values()), progress) as played_out:
-                for played in played_out(jobs(), seconds):
-                    tallies[played.chunk.seatings[0]] += Pairs.of(played.by_seat)
-                    faults[played.chunk.seatings[0]] += played.faults()
-        except (Unfinished, Interrupted) as error:
-            _write(folder, error.results, finished=False)
-            raise
-    summary = results()
-    assert summary
-    _write(folder, summary, finished=True)
-    return summary
+    plots = {PLOT_FILE: lambda found: png(found.plot())} if importlib.util.find_spec("matplotlib") else {}
+    with (contest := Contest(lineup, means)).running("tournament", out, versions, results, plots):
+        for played in contest.play(pairings):
+            tallies[played.pairing.seatings[0]] += Pairs.of(played.by_seat)
+            faults[played.pairing.seatings[0]] += played.faults
+    return contest.results

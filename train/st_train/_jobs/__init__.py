@@ -12,6 +12,7 @@ from .agents import (
     checked_device,
     dismiss_bots,
     entered,
+    is_abandoned,
     limited,
     own_agent,
     provenance,

@@ -8,14 +8,14 @@ import random
 import sys
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
 from st_agents import Agent, AgentError
 from st_agents._code import Code
-from st_agents._load import Host, Spec, SubprocessAgent, parse
+from st_agents._load import Host, SharedAgent, SharedHost, Spec, SubprocessAgent, parse
 from st_agents._networks import SHIPPED_VERSIONS
 from st_agents._outside import Program, UserBot, private_random
 from st_env import PRESETS, Rules, SchottenError, __version__
@@ -38,6 +38,8 @@ class _Seats:
         self.hosts, self.in_use = (Host(), Host()), threading.RLock()
         self.programs: weakref.WeakSet[Program] = weakref.WeakSet()
         self.kept = functools.lru_cache(CACHED_AGENTS)(Spec.at_its_best)
+        self.shared_host: Callable[[Any], SharedHost] | None = None
+        self.abandoned = threading.Event()
         self.everywhere.add(self)
 
 
@@ -45,6 +47,23 @@ def _seats() -> _Seats:
     if not hasattr(_here, "seats"):
         _here.seats = _Seats()
     return _here.seats
+
+
+@contextlib.contextmanager
+def share_hosts(host_for: Callable[[Any], SharedHost], abandoned: threading.Event) -> Iterator[None]:
+    """Meanwhile this thread is one of many whose bots share a process, until they are `abandoned`."""
+    seats = _seats()
+    seats.shared_host, seats.abandoned = host_for, abandoned
+    try:
+        yield
+    finally:
+        for program in list(seats.programs):
+            program.close()
+
+
+def is_abandoned() -> bool:
+    """Whether nobody waits for this thread's job any more."""
+    return _seats().abandoned.is_set()
 
 
 def dismiss_bots() -> None:
@@ -161,14 +180,16 @@ def seated(specs: Sequence[Spec], rules: Rules, seed: int) -> Iterator[list[Agen
     generators of `random` and numpy, which get `seed`. That must be unrelated to the deals.
     """
     seats, loaded = _seats(), []
-    bound = any(spec.kind == "user" and spec.is_bound for spec in specs)
+    bound = not seats.shared_host and any(spec.kind == "user" and spec.is_bound for spec in specs)
     with seats.in_use, seeded_globals(int(seed)) if bound else contextlib.nullcontext():
         for host, spec in zip(seats.hosts, specs, strict=False):
-            if spec.runs_in_subprocess:
+            if spec.runs_in_subprocess and not seats.shared_host:
                 host.start()
         for side, spec in enumerate(specs):
-            if spec.runs_in_subprocess:
-                agent: Agent = SubprocessAgent(
+            if spec.runs_in_subprocess and seats.shared_host:
+                agent: Agent = SharedAgent(spec, rules, seats.shared_host((spec, side)))
+            elif spec.runs_in_subprocess:
+                agent = SubprocessAgent(
                     spec, rules, seats.hosts[side], int(seed) + side * specs[0].runs_in_subprocess
                 )
             else:

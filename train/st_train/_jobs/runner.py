@@ -1,11 +1,13 @@
 """Where jobs run, and how many are under way at once."""
 
+import contextlib
+import functools
 import math
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import cloudpickle
 
@@ -16,6 +18,7 @@ from .call import JobError, unpack
 from .cluster import Cluster
 from .pool import Pool
 from .processor import cores, one_thread
+from .threads import Threads
 
 J = TypeVar("J")
 R = TypeVar("R")
@@ -59,15 +62,24 @@ class Runner:
         jobs: Iterable[J],
         *,
         seconds: float = math.inf,
-        ordered: bool = False,
+        threads: int | None = None,
     ) -> Iterator[tuple[int, R]]:
-        """Yield each job's number and `function(job)` as they finish, or if `ordered` in the order given.
+        """Yield each job's number and `function(job)` as they finish.
 
         `function` goes to each worker once, so bind what is large to it with `functools.partial`.
         `jobs` is read only a little ahead. `seconds` guesses the whole work on one core; if it is small
         the jobs start in this process, and move to a pool if the guess proves wrong.
-        What a job raises is raised here, in its turn.
+        With `threads` they all run in this process, so many at once. What a job raises is raised here.
         """
+        if threads:
+            with one_thread(), contextlib.closing(Threads(threads)) as backend:
+                yield from _spread(
+                    lambda job: backend.submit(functools.partial(function, job)),
+                    Future.result,
+                    backend.slots,
+                    enumerate(jobs),
+                )
+            return
         started = time.monotonic()
         small = seconds < (POOL_SECONDS if "torch" in sys.modules else LIGHT_POOL_SECONDS)
         numbered = enumerate(jobs)
@@ -84,24 +96,33 @@ class Runner:
             with one_thread():
                 result = function(entry[1])
             yield entry[0], result
-        yield from _spread(self._backend, function, numbered, ordered)
+        remote, submit = self._backend, self._backend.submitter(cloudpickle.dumps(function))
+        yield from _spread(
+            lambda job: submit(cloudpickle.dumps(job)),
+            lambda each: unpack(remote.reply(each)),
+            remote.slots,
+            numbered,
+        )
 
 
 def _spread(
-    backend: Pool | Cluster, function: Callable[[J], R], jobs: Iterator[tuple[int, J]], ordered: bool
+    submit: Callable[[J], Future[Any]],
+    result_of: Callable[[Future[Any]], R],
+    slots: Callable[[], int],
+    jobs: Iterator[tuple[int, J]],
 ) -> Iterator[tuple[int, R]]:
-    submit = backend.submitter(cloudpickle.dumps(function))
-    pending: dict[Future[bytes], int] = {}  # Oldest first.
+    pending: dict[Future[Any], int] = {}
     try:
         while True:
-            room = JOBS_PER_SLOT * backend.slots()
+            room = JOBS_PER_SLOT * slots()
             while len(pending) < room and (entry := next(jobs, None)) is not None:
-                pending[submit(cloudpickle.dumps(entry[1]))] = entry[0]
+                pending[submit(entry[1])] = entry[0]
             if not pending:
                 return
-            awaited = [next(iter(pending))] if ordered else list(pending)
-            for future in wait(awaited, timeout=1, return_when=FIRST_COMPLETED).done:
-                yield pending.pop(future), unpack(backend.reply(future))
+            for future in sorted(
+                wait(pending, timeout=1, return_when=FIRST_COMPLETED).done, key=pending.__getitem__
+            ):
+                yield pending.pop(future), result_of(future)
     finally:
         for future in pending:
             future.cancel()

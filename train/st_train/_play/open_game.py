@@ -12,6 +12,7 @@ from st_env.render import standing
 
 from .records import Contest, Event, games_of, rewound
 
+PERSON = "you"  # His name in a record.
 _CARD = re.compile(
     rf"\b([{COLOUR_LETTERS}] ?\d+|\d+ ?[{COLOUR_LETTERS}]|{'|'.join(TACTICS)})\b", re.IGNORECASE
 )
@@ -31,6 +32,7 @@ class OpenGame:
     def __init__(self, contest: Contest, person: int, opponent: Agent) -> None:
         self.contest, moves = rewound(contest)
         self.rules, self.person, self.opponent = contest.rules, person, opponent
+        self.contest.players = (opponent.name[:4096], PERSON) if person else (PERSON, opponent.name[:4096])
         self.index = len(games_of(self.contest)) - 1
         self._first_game = secrets.randbits(GAME_BITS)
         self._logs: dict[int, list[Event]] = {}

@@ -1,6 +1,6 @@
 """Writing records without ever replacing a file that holds something else.
 
-A record says nothing of who played. So a small hidden file beside it does, and the record stays as any other.
+A small hidden file beside a record says which seat was the person's, and whom he goes on against.
 """
 
 import contextlib
@@ -24,7 +24,9 @@ FOLDER = Path("games")
 
 
 def digest(record: dict[str, Any]) -> str:
-    return sha256(as_digested(json.dumps(record, sort_keys=True)).encode())[:16]
+    """Of the play alone, whoever is named in it."""
+    play = {key: each for key, each in record.items() if key != "players"}
+    return sha256(as_digested(json.dumps(play, sort_keys=True)).encode())[:16]
 
 
 def deal_of(contest: Contest) -> str:

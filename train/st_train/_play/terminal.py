@@ -11,12 +11,11 @@ from st_agents._load import as_stored
 from st_env import FileError, IllegalMove, SchottenError
 from st_env._rules import codebook, spell_card, tactic_cards
 from st_env._support import nearest, word
-from st_env.render import read_scene
+from st_env.render import primer, read_scene
 
 from .._jobs import limited, own_agent
 from .console import Console
 from .open_game import OpenGame
-from .primer import primer
 from .saves import Saves
 
 _HINTED_MOVES = 5

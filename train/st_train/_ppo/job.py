@@ -48,7 +48,7 @@ class TrainedNetwork(NamedTuple):
 
 def train_network(job: TrainJob) -> TrainedNetwork:
     """Train in one process, in a folder that is then removed: `runner.map(train_network, jobs)`."""
-    require("train", "training", "torch", "tensorboard", "filelock")
+    require("train", "training", "torch", "tensorboard")
     from .run import run
 
     with tempfile.TemporaryDirectory(prefix="schotten-") as folder:

@@ -53,7 +53,7 @@ def train(
         raise ConfigError(f"callback must be a function that takes a row, not {brief(callback)}")
     with going_on_with(versions_of_run(Path(out)) if resume else {}):
         merged, objects = merged_settings(config, settings)
-        require("train", "training", "torch", "tensorboard", "filelock")
+        require("train", "training", "torch", "tensorboard")
         from .run import run
 
         return run(merged, objects, Path(out), resume, progress, callback)

@@ -1,6 +1,16 @@
-"""Statistics on scores: intervals, a sequential test and Elo ratings."""
+"""Statistics on scores: intervals, a sequential test, control variates and Elo ratings."""
 
-from .elo import CrossTable, Rating, cycles, elo_ratings, placed, seat_ratings
+from .control import LEAST_SAMPLES, mean_with_interval, without_luck
+from .elo import (
+    CrossTable,
+    Rating,
+    cycles,
+    elo_ratings,
+    expected_scores,
+    placed,
+    placed_without_luck,
+    seat_ratings,
+)
 from .scores import (
     CONFIDENCE,
     GAME_SCORES,

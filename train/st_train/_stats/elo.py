@@ -1,13 +1,14 @@
 """Elo ratings with intervals from a cross-table, and the cycles that no ratings can describe."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from st_env.pickles import pickled_in
 
+from .control import margin_of_mean
 from .scores import CONFIDENCE, GAME_SCORES, Interval, Pairs, z_score
 
 ELO = 400 / math.log(10)
@@ -96,25 +97,43 @@ def seat_ratings(table: CrossTable, agents: int, anchor: int | None = None) -> l
     return list(zip(fitted[0::2], fitted[1::2], strict=True))
 
 
-def placed(results: Sequence[Pairs], anchors: Sequence[Rating]) -> Rating:
-    """The rating of a newcomer who had these results against opponents of known rating.
+def expected_scores(elo: float, known: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh((elo - known) / ELO / 2)) / 2
+
+
+def _placed(
+    points: float, games: np.ndarray, anchors: Sequence[Rating], error: Callable[[np.ndarray], float]
+) -> Rating:
+    """`error` gives the margin of the points, from the scores that are expected against each anchor.
 
     The anchors' errors are taken to all lean the same way, which can only widen the interval.
     """
     from scipy.optimize import brentq
 
-    points, games, covariances = (np.array(each) for each in zip(*map(_totals, results), strict=True))
     known = np.array([anchor.elo for anchor in anchors])
-
-    def expected(elo: float) -> np.ndarray:
-        return (1 + np.tanh((elo - known) / ELO / 2)) / 2
-
-    elo = brentq(lambda elo: points.sum() - 2 * games @ expected(elo), known.min() - 1e4, known.max() + 1e4)
-    weights = 2 * games * expected(elo) * (1 - expected(elo))
-    own = z_score() * ELO * math.sqrt(covariances.sum()) / weights.sum()
+    elo = brentq(
+        lambda elo: points - games @ expected_scores(elo, known), known.min() - 1e4, known.max() + 1e4
+    )
+    expected = expected_scores(elo, known)
+    weights = games * expected * (1 - expected)
     borrowed = np.average([anchor.interval.high - anchor.elo for anchor in anchors], weights=weights)
-    margin = math.hypot(own, borrowed)
+    margin = math.hypot(ELO * error(expected) / weights.sum(), borrowed)
     return Rating(elo, Interval(elo - margin, elo + margin))
+
+
+def placed(results: Sequence[Pairs], anchors: Sequence[Rating]) -> Rating:
+    """The rating of a newcomer who had these results against opponents of known rating."""
+    points, games, covariances = (np.array(each) for each in zip(*map(_totals, results), strict=True))
+    return _placed(points.sum(), 2 * games, anchors, lambda _: z_score() * math.sqrt(covariances.sum()))
+
+
+def placed_without_luck(scores: Sequence[np.ndarray], anchors: Sequence[Rating]) -> Rating:
+    """The same, from each pair's score without luck. Where the Elo model fits badly, the interval widens."""
+    pairs, pooled = np.array([*map(len, scores)]), np.concatenate(scores)
+    points = float(np.clip(pooled.sum(), PRIOR_GAMES / 4, len(pooled) - PRIOR_GAMES / 4))
+    return _placed(
+        points, pairs, anchors, lambda each: len(pooled) * margin_of_mean(pooled - each.repeat(pairs))
+    )
 
 
 def cycles(table: CrossTable, agents: int) -> list[tuple[int, ...]]:

@@ -170,7 +170,7 @@ def sweep(
     At the end each run plays 1,000 games against each bot, or `monitor_games` if that is more. A resume may
     add values and seeds to the lists, and change whatever the resume of one run may.
     """
-    require("train", "a sweep", "torch", "tensorboard", "filelock", "matplotlib")
+    require("train", "a sweep", "torch", "tensorboard", "matplotlib")
     out, given = Path(out), as_json(given_settings(config, settings))
     with _as_begun(begun := _begun(out, given, resume)):
         runs = runs_of(begun.settings)

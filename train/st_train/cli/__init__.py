@@ -22,6 +22,8 @@ COMMANDS = [
     "rate",
     "tournament",
     "exploit",
+    "puzzles",
+    "review",
     "balance",
     "play",
     "analyse",

@@ -1,6 +1,7 @@
 """What the commands of contests share: options, tables, and reporting an early end."""
 
 import contextlib
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -9,7 +10,7 @@ import typer
 
 from st_env import FileError, Rules, SchottenError
 
-from .._contests import Interrupted, Unfinished, write_new
+from .._contests import CONTEST_FILE, Interrupted, Unfinished, deferring_files, write_new
 from ._common import INTERRUPTED, output_kept_clean, print_json, printable
 
 R = TypeVar("R")
@@ -19,6 +20,24 @@ WorkersOption = Annotated[
 ]
 SchedulerOption = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
+OutOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--out", metavar="DIR", help="Keep the games and results there. The same command goes on from it."
+    ),
+]
+ConcurrencyOption = Annotated[
+    int | None,
+    typer.Option("--concurrency", metavar="N", help="N moves at a time, for a bot that waits on a service."),
+]
+JudgeOption = Annotated[
+    float | None,
+    typer.Option(
+        "--judge-seconds",
+        metavar="S",
+        help="Judge each game so long, for a score with less luck in it. Default: only for slow agents.",
+    ),
 ]
 DeviceOption = Annotated[
     str,
@@ -34,6 +53,10 @@ def percent(score: float, interval: Sequence[float], sign: str = "") -> str:
     low, high = (100 * end for end in interval)
     digits = f"{sign}.{1 + (high - low < 0.3) + (high - low < 0.03)}"  # Enough to tell the ends apart.
     return f"{score:{digits}%} ({low:{digits}f} to {high:{digits}f})"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{float(f'{1e3 * seconds:.2g}'):g} ms"
 
 
 def print_rows(rows: Sequence[Sequence[str]], left: int = 1) -> None:
@@ -59,11 +82,11 @@ def report(
     *given: Any,
     **named: Any,
 ) -> None:
-    """Call `measure`. Print its results, or as many as there are, and then why there are no more."""
+    """Call `measure`. Print its results, or as many as there are, then write them, and say what failed."""
     results: Any
     ending: Unfinished | Interrupted | None = None
     try:
-        with output_kept_clean():
+        with output_kept_clean(), deferring_files() as writers:
             results = measure(*given, **named, progress=True)
     except (Unfinished, Interrupted) as error:
         results, ending = error.results, error
@@ -82,6 +105,20 @@ def report(
             )
         if ending:
             print("Stopped early: these are the results so far.")
+    sys.stdout.flush()
+    try:
+        for write in writers:
+            write()
+    except FileError as error:
+        if ending is None:
+            raise
+        print(printable(f"error: {error}"), file=sys.stderr)
+    else:
+        if ending and (out := named.get("out")) and (out / CONTEST_FILE).exists():
+            print(
+                printable(f"The games so far are in {out}: the same command goes on from there."),
+                file=sys.stderr,
+            )
     if isinstance(ending, Interrupted):
         raise typer.Exit(INTERRUPTED)
     if ending:

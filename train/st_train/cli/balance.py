@@ -17,7 +17,7 @@ from ._common import (
     print_json,
     printable,
 )
-from ._contest import DeviceOption, SchedulerOption, WorkersOption
+from ._contest import DeviceOption, JudgeOption, SchedulerOption, WorkersOption
 
 
 def balance(
@@ -43,6 +43,7 @@ def balance(
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     device: DeviceOption = "cpu",
+    judge_seconds: JudgeOption = None,
     seed: Annotated[int | None, typer.Option(help="Fixes every deal, choice and training run.")] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -67,7 +68,7 @@ def balance(
             report = (
                 plan_totals(plan)
                 if only_plan
-                else run_study(plan, out, update, workers, scheduler, True, device)
+                else run_study(plan, out, update, workers, scheduler, True, device, judge_seconds)
             )
         except KeyboardInterrupt:
             if out:

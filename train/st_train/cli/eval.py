@@ -3,7 +3,9 @@ from typing import Annotated, Any
 
 import typer
 
-from .._contests import Evaluation, evaluate
+from st_env._support import going_on_with
+
+from .._contests import Evaluation, evaluate, versions_of_contest
 from .._stats import Sprt
 from ._common import (
     JsonOption,
@@ -15,7 +17,19 @@ from ._common import (
     chosen_rules,
     printable,
 )
-from ._contest import DeviceOption, SchedulerOption, WorkersOption, percent, print_rows, report, seat_names
+from ._contest import (
+    ConcurrencyOption,
+    DeviceOption,
+    JudgeOption,
+    OutOption,
+    SchedulerOption,
+    WorkersOption,
+    duration,
+    percent,
+    print_rows,
+    report,
+    seat_names,
+)
 
 
 def _show(result: Evaluation) -> None:
@@ -23,11 +37,27 @@ def _show(result: Evaluation) -> None:
     unit = "games" if result.rounds is None else f"matches of {result.rounds} games"
     role = "as" if result.rounds is None else "starting as"
     print(printable(f"{a} against {b} in {result.rules}: {result.games:,} {unit}, with 95% intervals"))
-    rows = [(a, percent(result.score, result.interval))]
-    for seat, score, interval in zip(seats, result.score_by_seat, result.interval_by_seat, strict=True):
-        rows.append((f"  {role} {seat}", percent(score, interval)))
-    rows.append((f"either {role} {seats[0]}", percent(result.player0_score, result.player0_interval)))
+    judged = result.without_luck
+    rows = [["", "as played", "without luck"]] if judged else []
+
+    def add(label: str, played: str, without_luck: str = "") -> None:
+        rows.append([label, played, *([without_luck] if judged else [])])
+
+    if a == b:  # Its score against itself says nothing.
+        for seat, name in enumerate(seats):
+            figures = [(each.player0_score, each.player0_interval) for each in (result, judged) if each]
+            turned = [(1 - score, (1 - high, 1 - low)) for score, (low, high) in figures]
+            add(f"{role} {name}", *(percent(*each) for each in (turned if seat else figures)))
+    else:
+        add(a, *(percent(each.score, each.interval) for each in (result, judged) if each))
+        for name, score, interval in zip(seats, result.score_by_seat, result.interval_by_seat, strict=True):
+            add(f"  {role} {name}", percent(score, interval))
+        of_seat = (percent(each.player0_score, each.player0_interval) for each in (result, judged) if each)
+        add(f"either {role} {seats[0]}", *of_seat)
     print_rows(rows)
+    if result.seconds_per_move:
+        times = dict(zip(result.agents, map(duration, result.seconds_per_move), strict=True))
+        print(printable(f"A move takes {', and '.join(f'{name} {time}' for name, time in times.items())}."))
     if test := result.sprt:
         answers = {
             "high": f"{a} scores more than {test.low:.1%} (error rate {100 * test.alpha:g}%)",
@@ -63,6 +93,8 @@ def eval(
     error_rate: Annotated[
         float | None, typer.Option("--sprt-error", help="The rate of each wrong verdict. Default: 0.05.")
     ] = None,
+    out: OutOption = None,
+    judge_seconds: JudgeOption = None,
     save_games: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write each game's record there, for schotten replay.")
     ] = None,
@@ -71,6 +103,7 @@ def eval(
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     device: DeviceOption = "cpu",
+    concurrency: ConcurrencyOption = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
@@ -81,7 +114,8 @@ def eval(
 
     Example: schotten eval ppo odds --rules st2 --games 2000
     """
-    chosen, test = chosen_rules(rules, changes), None
+    with going_on_with(versions_of_contest(out)):
+        chosen, test = chosen_rules(rules, changes), None
     if sprt or bounds or error_rate is not None:
         rate = Sprt.alpha if error_rate is None else error_rate
         test = Sprt(*(bounds or (Sprt.low, Sprt.high)), rate, rate)
@@ -90,4 +124,5 @@ def eval(
         match=match, rounds=rounds, sprt=test, save_games=save_games, workers=workers, scheduler=scheduler
     )
     options |= dict(move_seconds=move_seconds, on_fault=on_fault, device=device)
-    report(evaluate, _show, as_json, save_games, a, b, chosen, games, seed, **options)
+    options |= dict(out=out, judge_seconds=judge_seconds, concurrency=concurrency)
+    report(evaluate, _show, as_json, save_games or out, a, b, chosen, games, seed, **options)

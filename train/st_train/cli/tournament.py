@@ -1,9 +1,10 @@
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from .._contests import DEFAULT_GAMES, PLOT_FILE, Tournament
+from st_env._support import going_on_with
+
+from .._contests import DEFAULT_GAMES, PLOT_FILE, Tournament, versions_of_contest
 from .._contests import tournament as play_tournament
 from .._stats import Rating
 from ._common import (
@@ -16,14 +17,23 @@ from ._common import (
     chosen_rules,
     printable,
 )
-from ._contest import DeviceOption, SchedulerOption, WorkersOption, print_rows, report, seat_names
+from ._contest import (
+    ConcurrencyOption,
+    DeviceOption,
+    OutOption,
+    SchedulerOption,
+    WorkersOption,
+    print_rows,
+    report,
+    seat_names,
+)
 
 
 def _elo(rating: Rating) -> str:
     return f"{round(rating.elo)} +/- {rating.interval.high - rating.elo:<3.0f}"
 
 
-def _show(result: Tournament, out: Path | None) -> None:
+def _show(result: Tournament) -> None:
     names, zero = list(result.ratings), result.anchor or "the mean"
     print(printable(f"{result.rules}: {result.games:,} games. Elo with 95% intervals; {zero} is 0.\n"))
     rows = [["", "agent", "Elo", *(f"as {seat}" for seat in seat_names(result.rules) if result.seat_ratings)]]
@@ -39,10 +49,6 @@ def _show(result: Tournament, out: Path | None) -> None:
         print("\nSignificant cycles:" if result.cycles else "\nNo significant cycles.")
     for ring in result.cycles:
         print(printable("  " + " beats ".join((*ring, ring[0]))))
-    if out and (out / PLOT_FILE).exists():
-        print(printable(f"The results and their plot are in {out}."))
-    elif out:
-        print(printable(f"The results are in {out}. A plot needs matplotlib, from the 'train' extra."))
 
 
 def tournament(
@@ -59,14 +65,14 @@ def tournament(
     anchor: Annotated[
         str | None, typer.Option(metavar="AGENT", help="Rate this agent 0. Default: the mean is 0.")
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write tournament.json and tournament.png there.")
-    ] = None,
+    self_play: Annotated[bool, typer.Option("--self-play", help="Each agent also plays itself.")] = False,
+    out: OutOption = None,
     move_seconds: MoveSecondsOption = None,
     on_fault: OnFaultOption = "stop",
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     device: DeviceOption = "cpu",
+    concurrency: ConcurrencyOption = None,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
@@ -74,14 +80,16 @@ def tournament(
 
     Example: schotten tournament random greedy odds ppo my_bot.py:Bot --rules st2 --out ladder
     """
-    chosen = chosen_rules(rules, changes)
+    with going_on_with(versions_of_contest(out)):
+        chosen = chosen_rules(rules, changes)
     options: dict[str, Any] = dict(
         search_games=search_games, anchor=anchor, out=out, workers=workers, scheduler=scheduler
     )
     options |= dict(move_seconds=move_seconds, on_fault=on_fault, device=device)
+    options |= dict(self_play=self_play, concurrency=concurrency)
     report(
         play_tournament,
-        lambda result: _show(result, out),
+        _show,
         as_json,
         out,
         agents,
@@ -90,3 +98,6 @@ def tournament(
         seed,
         **options,
     )
+    if out and not as_json:
+        missing = "" if (out / PLOT_FILE).exists() else " A plot needs matplotlib, from the 'train' extra."
+        print(printable(f"The results{' and their plot' * (not missing)} are in {out}.{missing}"))

@@ -7,13 +7,14 @@ from st_agents import Agent
 from st_env import Game, Match, Outcome, Rules
 from st_env._games import seat_of, unplayable
 from st_env._rules import tactic_cards
-from st_env.render import contrast, read_scene, standing
+from st_env.render import contrast, primer, read_scene, standing
 
+from ..._judge import DEALS, review_game
 from ..open_game import OpenGame
-from ..primer import primer
 from ..records import Contest, frames, games_of, safe_viewer, seen_by
-from ..review import DEALS, review
 from ..saves import Seating
+
+MOST_MISTAKES = 5  # Of each player, in a review.
 
 
 def about(rules: Rules) -> dict[str, Any]:
@@ -95,7 +96,7 @@ def in_review(game: Game, judge: Agent, seat: int | None = None) -> dict[str, An
     viewer = seat if only is None else only
     near = viewer or 0
     walked = frames(game, viewer)
-    verdict = review(judge, walked, only)
+    verdict = review_game(judge, [frame.game for frame in walked], only)
     steps = []
     for i, frame in enumerate(walked):
         win = verdict.wins.get(i)
@@ -107,19 +108,18 @@ def in_review(game: Game, judge: Agent, seat: int | None = None) -> dict[str, An
         move, mine = frame.move if only is None else frame.label, frame.mover == near
         told = {"told": frame.told, "claims": frame.claims}
         steps.append({"scene": scene, "move": move, "mine": mine, "win": win} | told)
+    worst = sorted((turn for turn in verdict.turns if turn.is_mistake), key=lambda turn: -turn.loss)
+    by_player = [[turn for turn in worst if turn.player == player][:MOST_MISTAKES] for player in range(2)]
     mistakes = [
-        each._asdict()
-        | {
-            "changes": contrast(
-                walked[each.number - 1].game, str(walked[each.number].move), each.better, viewer
-            )
-        }
-        for each in verdict.mistakes
+        {"number": turn.start + 1, "played": turn.played, "better": turn.better, "loss": turn.loss}
+        | {"changes": contrast(walked[turn.start].game, turn.played, turn.better, viewer)}
+        for turn in worst
+        if turn in by_player[turn.player]
     ]
     return {
         "rules": about(game.rules),
         "steps": steps,
         "mistakes": mistakes,
         "seated": viewer is not None,
-        "judge": f"{DEALS} games played out by {judge.name}" if verdict.played_out else judge.name,
+        "judge": judge.name if hasattr(judge, "evaluate") else f"{DEALS} games played out by {judge.name}",
     }

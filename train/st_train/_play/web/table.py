@@ -13,7 +13,7 @@ from st_env import FileError, SchottenError
 
 from ..open_game import OpenGame
 from ..records import Contest
-from ..saves import Saves
+from ..saves import Saves, digest
 from .shown import in_play
 
 _HINTED_MOVES = 5
@@ -81,7 +81,9 @@ class Table:
         """Whether this is the game that was read from a file."""
         with self._lock:
             is_its_file = self._saves.path is not None and self._saves.path.resolve() == path.resolve()
-            return is_its_file and (self.thinking or self.open_game.contest.record() == contest.record())
+            return is_its_file and (
+                self.thinking or digest(self.open_game.contest.record()) == digest(contest.record())
+            )
 
     def so_far(self) -> tuple[Contest, int]:
         """A copy of the game or match, and how many of its games the person has seen to their end."""

@@ -15,6 +15,8 @@ const turnedStep = (step) => ({
   claims: Object.fromEntries(Object.entries(step.claims).map(([words, near]) => [words, !near])),
 });
 
+const turnInWords = (moves, rules) => moves.map((move, i) => [i ? ", then " : "", moveInWords(move, rules)]);
+
 export class Review {
   // `at` is the step to start on. `back` leaves, if there is a table, and `openGame` shows another game of a match.
   constructor(data, { at = 0, turned, back, openGame, onStep }) {
@@ -67,7 +69,7 @@ export class Review {
     fill(
       $("status"),
       at ? [`Move ${at} of ${this.last}: `, moveInWords(steps[at].move, rules), "."] : "The start.",
-      mistake && h("span", { class: "warning" }, " Better: ", moveInWords(mistake.better, rules), "."),
+      mistake && h("span", { class: "warning" }, " Better: ", turnInWords(mistake.better, rules), "."),
       at === this.last && ` ${scene.status}`,
     );
     fill($("latest"), illustrated(told.join(" ")));
@@ -91,11 +93,11 @@ export class Review {
     const some = this.mistakes.filter(({ number }) => this.upright[number].mine === own);
     const title = own && this.seated ? "Your mistakes" : `Mistakes of ${this.opponent ?? this.upright[0].scene.names[own ? 0 : 1]}`;
     if (!own && !some.length) return null;
-    return [h("h2", {}, title), some.map((each) => this.mistake(each)), !some.length && h("p", {}, "No move was clearly worse than the judge's own choice.")];
+    return [h("h2", {}, title), some.map((each) => this.mistake(each)), !some.length && h("p", {}, "No turn was clearly worse than the judge's own choice.")];
   }
 
-  mistake({ number, better, loss, changes }) {
-    const { move, mine } = this.steps[number];
+  mistake({ number, played, better, loss, changes }) {
+    const { mine } = this.steps[number];
     const marks = ["ranked", "mistake", mine ? "near" : "far", number === this.at && "current"];
     const change = ([lane, ...both]) => [
       h("dt", {}, lane),
@@ -105,7 +107,7 @@ export class Review {
       h(
         "button",
         { class: marks, "data-key": `mistake ${number}`, onclick: () => this.go(number) },
-        h("span", {}, `Move ${number}: played `, moveInWords(move, this.rules), "; better: ", moveInWords(better, this.rules)),
+        h("span", {}, `Move ${number}: played `, turnInWords(played, this.rules), "; better: ", turnInWords(better, this.rules)),
         h("span", {}, `−${percent(loss)}`),
       ),
       number === this.at && h("dl", { class: "changes" }, changes.map(change)),

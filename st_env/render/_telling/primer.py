@@ -1,7 +1,7 @@
 """The rules in brief, worded for the options in force."""
 
-from st_env import Rules
-from st_env.render import counted
+from ..._rules import Rules
+from .._words import counted
 
 
 def primer(rules: Rules) -> dict[str, str]:
