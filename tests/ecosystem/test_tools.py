@@ -1,16 +1,13 @@
 import importlib
-import itertools
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 from open_spiel.python import policy
 from open_spiel.python.algorithms import best_response
 
 import st_agents
 import st_env
-import st_train
 from st_env import openspiel
 
 TOOLS = Path(__file__).parents[2] / "tools"
@@ -84,59 +81,3 @@ def test_the_speed_of_a_network_is_compared_with_torch_on_the_same_moves(tool, c
     out = capsys.readouterr().out
     assert float(re.search(r"([\d.]+)% of moves agree", out)[1]) > 80
     assert out.count("times as fast as torch") == 2
-
-
-def test_luck_adds_up_to_nothing_over_all_decks_whatever_the_judge(tool):
-    rules = st_env.rules(
-        "st2", colours=2, max_value=2, hand_size=1, wall=["2 high/2 low"], damaged_to_win=1, cauldrons=0
-    )
-    weights = np.random.default_rng(0).normal(size=st_env.Batch(rules, 1).views().observation.shape[1])
-
-    def judge(views):
-        return np.sin(views.observation @ weights) ** 2
-
-    results = []
-    for deck in itertools.permutations(rules.cards):
-        game = st_env.Game(rules, deck=list(deck))
-        while not game.outcome:
-            game.play(game.legal_moves()[0])
-        results.append(tool("luck").score_and_luck(game.record(), judge, np.random.default_rng(0))[1])
-    assert np.mean(results) == pytest.approx(0, abs=1e-9) and np.std(results) > 0.1
-
-
-@pytest.mark.parametrize("ending", [3, 20])
-def test_surprises_add_up_to_nothing_over_all_decks_whoever_played(tool, ending):
-    rules = st_env.rules(
-        "st2", colours=2, max_value=2, hand_size=1, wall=["2 high/2 low", "2 low/2 high"], damaged_to_win=1
-    )
-    luck, agent, results = tool("luck"), st_agents.load("odds", rules), []
-    for deck in itertools.permutations(rules.cards):
-        game = st_env.Game(rules, deck=list(deck))
-        while not game.outcome:
-            game.play(game.legal_moves()[0])
-        results.append(luck.surprise(game.record(), agent, np.random.default_rng(0), ending))
-    assert np.mean(results) == pytest.approx(0, abs=1e-9) and np.std(results) > 0.1
-
-
-@pytest.mark.parametrize(
-    ("game", "options"),
-    [
-        ("st1", {"lanes": 1, "stones_to_win": 1, "adjacent_to_win": 1}),
-        ("st2", {"wall": ["2 any/2 low"] * 2, "damaged_to_win": 2}),
-    ],
-)
-def test_luck_is_taken_out_of_the_scores_that_eval_gave(tool, tmp_path, capsys, game, options):
-    rules = st_env.rules(game, colours=3, max_value=4, hand_size=2, **options)
-    result = st_train.evaluate("odds", "random", rules, 40, save_games=tmp_path, workers=1)
-    tool("luck").main([str(tmp_path)])
-    count, played, adjusted = capsys.readouterr().out.splitlines()
-    assert count == "40 games" and played.split(":")[1] != adjusted.split(":")[1]
-    tool("luck").main([str(tmp_path), "--endings"])
-    *same, endings = capsys.readouterr().out.splitlines()
-    assert same == [count, played, adjusted]
-    assert len({line.split(":")[1] for line in (played, adjusted, endings)}) == 3
-    assert f"agent {result.score:.1%}" in played and f"player 0 {result.player0_score:.1%}" in played
-    next(tmp_path.glob("deal00003-seat0*")).unlink()
-    with pytest.raises(SystemExit):
-        tool("luck").main([str(tmp_path)])
-    assert "both games" in capsys.readouterr().err

@@ -32,11 +32,13 @@ def _cards(rules: Rules) -> str:
 
 
 def _lane(scene: Scene, lane: Lane, noun: str) -> str:
+    yours, theirs = (" ".join(cards) or "empty" for cards in lane.sides)
     if lane.owner is not None:
-        return f"{noun} {lane.number}: won by {('you', 'your opponent')[lane.owner]}."
+        return (
+            f"{noun} {lane.number}, won by {('you', 'them')[lane.owner]}. Yours: {yours}. Theirs: {theirs}."
+        )
     facts = [f"{lane.capacity} cards a side", *([lane.face] if scene.siege else []), *lane.modes]
     facts += ["damaged"] if lane.damaged else [f"once damaged: {lane.next_face}"] * bool(lane.next_face)
-    yours, theirs = (" ".join(cards) or "empty" for cards in lane.sides)
     first = "" if lane.first is None else f" {('Yours', 'Theirs')[lane.first]} was completed first."
     return f"{noun} {lane.number} ({', '.join(facts)}). Yours: {yours}. Theirs: {theirs}.{first}"
 
@@ -73,7 +75,7 @@ def prompt(view: dict[str, Any]) -> str:
             f"{name}: {holdings}. Hand: {' '.join(hand) or 'empty'}."
             for name, holdings, hand in zip(scene.names, scene.holdings, scene.hands, strict=True)
         ),
-        *scene.facts,
+        f"Table: {', '.join(scene.facts)}.",
         *([] if scene.discard is None else [f"Discard: {' '.join(scene.discard) or 'empty'}"]),
         *scene.notes,
         scene.status,

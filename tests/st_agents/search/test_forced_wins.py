@@ -1,11 +1,10 @@
 """The solver of forced wins, against an enumeration of every deal and every line."""
 
-import itertools
-
 import numpy as np
 import pytest
 
 import st_env
+from enumeration import after, every_deal, wins
 from st_agents._kernels import UNSOLVED
 from st_agents._search import forced_wins
 
@@ -13,42 +12,6 @@ GAMES = 14
 ST1 = {"preset": "st1", "colours": 3, "max_value": 5, "lanes": 3, "stones_to_win": 2, "adjacent_to_win": 2}
 ST2 = {"preset": "st2", "colours": 3, "max_value": 4, "damaged_to_win": 2, "cauldrons": 1}
 ST2 |= {"wall": ["2 any/2 low", "2 high/2 same"]}
-
-
-def every_deal(view):
-    """A game for each other hand and each order of the deck."""
-    position = {key: each for key, each in view.items() if key != "viewer"}
-    other, game = 1 - view["viewer"], st_env.Game.from_view(view, 0).position()
-    unseen = game["hands"][other] + game["deck"]
-    for deck in itertools.permutations(unseen, len(view["deck"])):
-        hands = list(view["hands"])
-        hands[other] = [card for card in unseen if card not in deck]
-        yield st_env.Game.from_position(position | {"hands": hands, "deck": list(deck)})
-
-
-def after(games, move):
-    copies = [game.copy() for game in games if move in game.legal_moves()]
-    for game in copies:
-        game.play(move)
-    return copies
-
-
-def wins(games, me, turns, was_mine):
-    """Whether he wins in all these games, which share their moves, with `turns` still to begin."""
-    if games[0].player == me and not was_mine and (turns := turns - 1) < 0:
-        return False
-    if games[0].outcome:
-        return games[0].outcome.winner == me
-    if games[0].player != me:
-        moves = {move for game in games for move in game.legal_moves()}
-        return all(wins(after(games, move), me, turns, False) for move in sorted(moves))
-    by_hand = {}
-    for game in games:
-        by_hand.setdefault(int(game._states["hand"][0, me, 0]), []).append(game)
-    return all(
-        any(wins(after(alike, move), me, turns, True) for move in alike[0].legal_moves())
-        for alike in by_hand.values()
-    )
 
 
 def solved(game, turns, positions=10**8):

@@ -26,7 +26,9 @@ def meter(shown: bool, notes_ends: bool = False) -> Iterator[Meter]:
     out, logged = console(stderr=True), time.monotonic()
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     is_drawn = shown and out.is_terminal
-    bars = Progress(*columns, console=out, disable=not is_drawn, redirect_stdout=False, transient=not notes_ends)
+    bars = Progress(
+        *columns, console=out, disable=not is_drawn, redirect_stdout=False, transient=not notes_ends
+    )
 
     def start(title: str, total: int, done: int) -> Callable[[int], None]:
         task = bars.add_task(title, total=total, completed=done)

@@ -29,7 +29,7 @@ _DRAW_LUCK_SHARE = 0.9  # Of what the network sees in a draw, so much shows in t
 _EVEN_BLEND = 30_000  # With so many moves of rollouts, the two early estimates are equally good.
 _LEAST_BLEND = 0.2
 _LEAST_ROLLOUTS, _MOST_ROLLOUTS = 8, 512
-_HANDS_FOR_A_ROLLOUT = 4  # That are tried, and mostly rejected.
+_MOST_HANDS, _MOVES_FOR_A_HAND = 1024, 64  # That are tried for one move, and mostly rejected.
 _STREAM = 40
 
 
@@ -41,7 +41,7 @@ class Judge(NamedTuple):
 
 
 def _moves_left(trace: Trace, move: int) -> float:
-    return 1.25 * float(trace.deck_sizes[move]) + 8
+    return float(trace.deck_sizes[move]) + 6
 
 
 def _doubted(trace: Trace, judge: Judge, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -81,7 +81,8 @@ def _gains(
     parts = []
     for move, count in zip(moves, counts, strict=True):
         can_ask = judge.seat is not None and trace.deck_sizes[move] <= _ENDING
-        tries = count * (_HANDS_FOR_A_ROLLOUT if can_ask else 1)
+        # The true hand's weight rests on the tries, so unlike the counts they must not depend on the game.
+        tries = min(_MOST_HANDS, judge.moves // _MOVES_FOR_A_HAND + _LEAST_ROLLOUTS)
         hands = trace.other_hands(move, judge.reference if can_ask else None, tries, rng)
         parts.append(take(hands, np.resize(rng.permutation(len(hands)), count)))
         trace.shuffle_decks(move, parts[-1], rng)

@@ -128,12 +128,23 @@ def placed(results: Sequence[Pairs], anchors: Sequence[Rating]) -> Rating:
 
 
 def placed_without_luck(scores: Sequence[np.ndarray], anchors: Sequence[Rating]) -> Rating:
-    """The same, from each pair's score without luck. Where the Elo model fits badly, the interval widens."""
+    """The same, from each pair's score without luck. Where the Elo model fits badly, the interval widens.
+
+    Such scores vary even against an anchor who nearly always wins or loses, so those count for less.
+    """
     pairs, pooled = np.array([*map(len, scores)]), np.concatenate(scores)
-    points = float(np.clip(pooled.sum(), PRIOR_GAMES / 4, len(pooled) - PRIOR_GAMES / 4))
-    return _placed(
-        points, pairs, anchors, lambda each: len(pooled) * margin_of_mean(pooled - each.repeat(pairs))
-    )
+
+    def fitted(weights: np.ndarray) -> Rating:
+        each = weights.repeat(pairs)
+        points = float(np.clip(each @ pooled, PRIOR_GAMES / 4, each.sum() - PRIOR_GAMES / 4))
+
+        def error(expected: np.ndarray) -> float:
+            return len(pooled) * margin_of_mean(each * (pooled - expected.repeat(pairs)))
+
+        return _placed(points, weights * pairs, anchors, error)
+
+    expected = expected_scores(fitted(np.ones(len(pairs))).elo, np.array([each.elo for each in anchors]))
+    return fitted((doubt := expected * (1 - expected)) / doubt.max())
 
 
 def cycles(table: CrossTable, agents: int) -> list[tuple[int, ...]]:
