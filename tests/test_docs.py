@@ -13,6 +13,7 @@ import st_agents
 import st_env
 import st_train
 from st_train._balance.study import read_study
+from st_train._ppo import DEFAULTS
 from st_train.cli import COMMANDS, main
 
 ROOT = Path(__file__).parents[1]
@@ -79,3 +80,12 @@ def test_the_studies_of_the_guide_are_valid(tmp_path):
     for study in studies:
         (tmp_path / "study.toml").write_text(study)
         assert read_study(tmp_path / "study.toml", {}).rules.preset == "st2"
+
+
+def test_the_table_of_defaults_is_the_trainers():
+    section = (ROOT / "docs" / "training.md").read_text().split("## Defaults")[1].split("## ")[0]
+    rows = [line.strip("|").split("|") for line in section.splitlines() if line.startswith("| `")]
+    shown = {
+        key.strip("` "): [float(x.replace(",", "")) if x.strip() else None for x in row] for key, *row in rows
+    }
+    assert shown == {key: [column[key] for column in DEFAULTS.values()] for key in DEFAULTS["hybrid"]}

@@ -2,5 +2,5 @@
 
 from .comparison import contrast
 from .narration import narrate, story
-from .primer import primer
 from .prompting import prompt
+from .rules_in_brief import primer

@@ -7,7 +7,7 @@ from ..._rules import COLOUR_LETTERS, Rules, tactic_cards
 from ...errors import PositionError
 from .._scene import Lane, Scene, read_scene
 from .._words import Voice, counted
-from .primer import primer
+from .rules_in_brief import primer
 
 _MOVES = {
     "retreat": "'retreat 3' retreats from tile 3, and you then decide again",

@@ -351,7 +351,7 @@ def test_a_stopped_exploit_keeps_its_networks_and_goes_on_to_the_same_result(cap
     assert "began with another seed" in schotten(capfd, *words, "--out", "ex", "--resume", "--seed", 1)[2]
     resumed = json.loads(schotten(capfd, *words, "--out", "ex", "--resume")[1])
     assert all(resumed[key] == straight[key] for key in ("steps", "score_by_seat"))
-    assert sorted(os.listdir("ex")) == ["exploit.json", "seat0.pt", "seat1.pt"]
+    assert sorted(os.listdir("ex")) == [".lock", "exploit.json", "seat0.pt", "seat1.pt"]
 
 
 def test_the_stored_samples_of_an_unfinished_exploit_and_a_provenance_still_open():
