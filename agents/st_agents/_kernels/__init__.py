@@ -10,6 +10,7 @@ from .choice import (
     blank_scores,
     list_actions,
     move_counts,
+    promote_next_best,
     sample_rows,
     softmax_rows,
     uniform_actions,

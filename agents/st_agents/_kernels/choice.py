@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from st_env._core.hidden import fingerprint
-from st_env._core.jit import kernel
-from st_env._core.layout import Array
+from st_env._core.jit import inner, kernel
+from st_env._core.layout import NONE, Array
 from st_env._core.legal import nth_action, random_action
+
+_GOLDEN, _LOW_33, _LOW_53 = 0x9E3779B97F4A7C15 - (1 << 64), (1 << 33) - 1, (1 << 53) - 1
 
 
 @kernel
@@ -50,6 +52,42 @@ def _best_rows(counts: Array, scores: Array, out: Array) -> None:
             if scores[row] > scores[out[i]]:
                 out[i] = row
         at += counts[i]
+
+
+@inner
+def _shuffled(bits: int) -> int:
+    """53 random bits that are unrelated to any other use of these."""
+    for _ in range(2):
+        bits = (bits ^ ((bits >> 31) & _LOW_33)) * _GOLDEN
+    return (bits >> 11) & _LOW_53
+
+
+@kernel
+def promote_next_best(
+    counts: Array, actions: Array, noise: Array, epsilons: Array, most: int, scores: Array
+) -> None:
+    """With the chance epsilons[0], raise one of each view's `most` next best moves above its best.
+
+    noise: int64 [B]. scores: float32 [N], changed. Equal scores are ranked at random.
+    """
+    at, taken = 0, np.empty(most + 1, np.int64)
+    for i in range(len(counts)):
+        start, at, draw = at, at + counts[i], _shuffled(noise[i]) / (1 << 53)
+        if counts[i] < 2 or draw >= epsilons[0]:
+            continue
+        rank = 1 + int(draw / epsilons[0] * min(most, counts[i] - 1))
+        for place in range(rank + 1):
+            best, its_lot = NONE, 0
+            for row in range(start, at):
+                is_free = True
+                for earlier in range(place):
+                    is_free &= taken[earlier] != row
+                if is_free and (best == NONE or scores[row] >= scores[best]):
+                    lot = _shuffled(noise[i] + actions[row] + 1) if place else 0
+                    if best == NONE or scores[row] > scores[best] or lot < its_lot:
+                        best, its_lot = row, lot
+            taken[place] = best
+        scores[taken[rank]] = scores[taken[0]] + np.float32(1)
 
 
 @kernel

@@ -24,7 +24,7 @@ _MOST_SECONDS = 600
 MAX_JUDGED_GAMES = 100_000
 # What a move in a rollout takes. These are fixed, so that the clock has no say in a result.
 _MICROSECONDS = {"random": 1, "greedy": 3, "odds": 18, "zero-v1": 55, "ppo-v1": 80}
-_OF_ANY_OTHER, _OF_AN_EPSILON = 160, 12
+_OF_ANY_OTHER = 160
 
 
 class Judging(NamedTuple):
@@ -33,10 +33,7 @@ class Judging(NamedTuple):
 
     @property
     def moves(self) -> int:
-        each = _MICROSECONDS.get(self.reference.source, _OF_ANY_OTHER) + _OF_AN_EPSILON * bool(
-            self.reference.epsilon
-        )
-        return round(1e6 * self.seconds / each)
+        return round(1e6 * self.seconds / _MICROSECONDS.get(self.reference.source, _OF_ANY_OTHER))
 
     @property
     def key(self) -> str:

@@ -28,7 +28,7 @@ _ENDING = 14  # Cards in the deck.
 _DRAW_LUCK_SHARE = 0.9  # Of what the network sees in a draw, so much shows in the result.
 _EVEN_BLEND = 30_000  # With so many moves of rollouts, the two early estimates are equally good.
 _LEAST_BLEND = 0.2
-_LEAST_ROLLOUTS, _MOST_ROLLOUTS = 8, 512
+_LEAST_ROLLOUTS, _MOST_ROLLOUTS = 8, 1024
 _MOST_HANDS, _MOVES_FOR_A_HAND = 1024, 64  # That are tried for one move, and mostly rejected.
 _STREAM = 40
 
