@@ -197,7 +197,8 @@ def run_study(
         if shown and (len(plan.series) > 1 or plan.combinations):
             show_plan(plan)
         with meter(shown, notes_ends=True) as progress:
-            lab = _Lab(plan, folder, Engine(runner, Store(folder.path), progress), device)
+            engine = Engine(runner, Store(folder.path), progress, keeps_moves=out is not None)
+            lab = _Lab(plan, folder, engine, device)
             for title, networks in (("Networks", plan.networks), ("Exploiters", plan.exploiters)):
                 if networks:
                     lab.train(title, networks)

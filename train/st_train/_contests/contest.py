@@ -119,14 +119,14 @@ class Contest:
         """
         agents = [dataclasses.replace(each, device=self._means.device) for each in self.lineup.agents]
         ending: Unfinished | Interrupted | None = None
-        try:
-            with meter(self._means.progress) as shown:
-                self.engine = Engine(runner, Store(folder), shown, agents, self._means.concurrency, True)
+        with meter(self._means.progress) as shown:
+            self.engine = Engine(runner, Store(folder), shown, agents, self._means.concurrency, True)
+            try:
                 yield
-        except KeyboardInterrupt:
-            ending = Interrupted()
-        except (JobError, FileError) as error:
-            ending = Unfinished(str(error), None, [*self._failures.values()])
+            except KeyboardInterrupt:
+                ending = Interrupted()
+            except (JobError, FileError) as error:
+                ending = Unfinished(str(error), None, [*self._failures.values()])
         if ending is None and self._failures:
             ending = Unfinished(next(iter(self._failures.values())).message, None, [*self._failures.values()])
         self.results, is_finished = results(), ending is None

@@ -37,6 +37,7 @@ class Engine:
     agents: Sequence[Spec] = ()
     concurrency: int | None = None
     outlasts_the_disk: bool = False
+    keeps_moves: bool = True  # Of slow agents, as they are made. Nobody goes on from a temporary folder.
     disk_error: FileError | None = None
     _judged: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)
 
@@ -63,7 +64,7 @@ class Engine:
 
     def _job(self, chunk: Chunk) -> tuple[Chunk, Journal | None]:
         is_slow = any(each.is_slow for each in specs_of(chunk, self.agents))
-        is_kept = is_slow and (self.store or self.concurrency)
+        is_kept = is_slow and ((self.store and self.keeps_moves) or self.concurrency)
         return chunk, self.store.journal(chunk.series, chunk.start, chunk.size) if is_kept else None
 
     def play(

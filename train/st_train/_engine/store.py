@@ -6,6 +6,7 @@ CRC-32 and then arrays as `numpy.savez` writes them, with their `format` (2).
 
 import contextlib
 import io
+import os
 import re
 import warnings
 import zlib
@@ -37,6 +38,8 @@ class Store:
         for path in sorted(self._folder.glob("*")) if self._folder else ():
             if not ((match := _OURS.fullmatch(path.name)) and path.is_file()):
                 self.pass_over(path.name, "is none of ours")
+            elif not os.access(path, os.R_OK):
+                self.pass_over(path.name, "cannot be read")
             elif path.suffix == _JOURNAL:
                 moves, is_sound = read_moves(path)
                 self._moves[match["series"]] |= moves
