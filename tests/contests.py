@@ -64,7 +64,7 @@ def schotten(capfd, *words):
 
 def as_released(data):
     """A result without the keys that were added to format 1."""
-    added = ("version", "hashes", "faults", "without_luck", "seconds_per_move")
+    added = ("version", "hashes", "faults", "without_luck", "seconds_per_move", "search")
     if isinstance(data, list):
         return [as_released(each) for each in data]
     if isinstance(data, dict):

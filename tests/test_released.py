@@ -152,8 +152,6 @@ def test_a_study_goes_on_training_the_network_with_which_it_began(release, tmp_p
 @pytest.mark.parametrize(
     ("changes", "default", "is_kept"),
     [
-        ({"agents": ["ppo-v1+search:20"]}, "odds", False),
-        ({"agents": ["ppo-v1+search:20"]}, "hybrid", True),
         (
             {"training": {"steps": 1, "seeds": 2, "settings": {"games": 2, "lane_width": 128}}},
             "hybrid",
@@ -161,7 +159,7 @@ def test_a_study_goes_on_training_the_network_with_which_it_began(release, tmp_p
         ),
         ({"training": {"steps": 1, "seeds": 2, "settings": {"games": 2}}}, "hybrid", True),
     ],
-    ids=["the search of 0.1", "that of 0.2", "ppo-v1 in place of a wider ppo", "ppo"],
+    ids=["ppo-v1 in place of a wider ppo", "ppo"],
 )
 def test_jobs_that_a_release_did_otherwise_are_done_again(changes, default, is_kept, tmp_path, monkeypatch):
     monkeypatch.setattr("st_train._balance.run._write_report", lambda *_: {})
@@ -173,6 +171,21 @@ def test_jobs_that_a_release_did_otherwise_are_done_again(changes, default, is_k
     (tmp_path / "study.json").write_text(json.dumps(old).replace("ppo-v2", "ppo"))
     st_train.balance(study, out=tmp_path, workers=1)
     assert (set(tmp_path.glob("jobs/*")) == jobs) == is_kept
+
+
+def test_games_of_an_earlier_search_are_never_pooled_with_todays(tmp_path, monkeypatch):
+    monkeypatch.setattr("st_train._balance.run._write_report", lambda *_: {})
+    study = {"rules": "st2", "agents": ["greedy", "zero+search:20"], "games": 2, "training": False}
+    study |= {"exploiters": False, "along_training": False, "strength": False}
+    with monkeypatch.context() as released:
+        released.setattr("st_agents._load.spec.EDITION", None)  # Releases wrote none.
+        st_train.balance(study, out=tmp_path / "study", workers=1)
+        st_train.evaluate("zero+search:20", "greedy", "st2", 2, out=tmp_path / "eval", workers=1)
+    jobs = set(tmp_path.glob("study/jobs/*"))
+    st_train.balance(study, out=tmp_path / "study", workers=1)
+    assert len(set(tmp_path.glob("study/jobs/*")) - jobs) == 1 < len(jobs)
+    with pytest.raises(st_env.FileError, match="before it was changed"):
+        st_train.evaluate("zero+search:20", "greedy", "st2", 2, out=tmp_path / "eval", workers=1)
 
 
 def test_games_with_the_guessed_cards_open_whole():

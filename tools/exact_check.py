@@ -164,7 +164,7 @@ def main(arguments: list[str] | None = None) -> None:
 
     def estimate(spelling: str) -> None:
         found = st_train.exploit(
-            spelling, rules, given.games, given.seed, steps=given.exploit_steps, workers=1
+            spelling, rules, given.games, given.seed, steps=given.exploit_steps, search=0, workers=1
         )
         margins = [high - low for low, high in found.interval_by_seat]  # A reward is twice a score, less 1.
         show("  by schotten exploit", [2 * score - 1 for score in found.score_by_seat], margins)

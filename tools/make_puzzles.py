@@ -17,14 +17,13 @@ import numpy as np
 import st_agents
 import st_env
 from st_agents._kernels import UNSOLVED
-from st_agents._search import forced_wins
+from st_agents._search import LAST_CARDS, forced_wins, longest_proof
 from st_env._support import generators
 
 MOST_TURNS = 3
 BY_TURNS = {"st1": (200, 200, 200), "st2": (225, 275, 100)}  # Long forced wins are rare in ST2.
 MOST_WINNING = 0.4  # Of the legal moves.
 POSITIONS = 100_000  # For the proof of one move. A position that needs more is passed over.
-MOST_CARDS = 12  # In the deck. Earlier forced wins are too rare to look for.
 STREAM = 30
 
 
@@ -35,7 +34,7 @@ def late_turns(rules: st_env.Rules, first: int, games: int = 128) -> list[list[s
     found, movers = [[] for _ in range(games)], np.full(games, -1)
     while len(batch):
         views = batch.views()
-        for row in np.flatnonzero((views.player != movers[views.game]) & (views.deck_size <= MOST_CARDS)):
+        for row in np.flatnonzero((views.player != movers[views.game]) & (views.deck_size <= LAST_CARDS)):
             found[views.game[row]].append(views[[row]])
         movers[views.game] = views.player
         batch = batch[~batch.step(agent.act(views))[1]]
@@ -44,8 +43,7 @@ def late_turns(rules: st_env.Rules, first: int, games: int = 128) -> list[list[s
 
 def puzzle_in(view: st_env.Views, wanted: set[int]) -> dict[str, Any] | None:
     """Every other move must be proved not to win within MOST_TURNS, so that no slower win is a miss."""
-    if view.rules.game == "st2" and view.deck_size[0] > 2 * MOST_TURNS - 1:
-        # The Defender wins only once the deck has run out, and until then he can stop nearly any long plan.
+    if longest_proof(view, MOST_TURNS) < MOST_TURNS:
         wanted = set() if view.player[0] else wanted - {MOST_TURNS}
     actions = np.flatnonzero(view.mask[0])
     winning, length = np.zeros(len(actions), bool), 0

@@ -42,11 +42,10 @@ def pickled_search(
     state: dict[str, Any], policy_of: Callable[[Any], Any], settings_of: Callable[..., Any]
 ) -> dict[str, Any]:
     """Up to version 0.2 it held a network as a policy did, and its settings were constants."""
-    if "_evaluator" in state:
-        return state
-    state = pickled_policy(state)
-    evaluator = policy_of(state.pop("_network"))
-    return state | {"_evaluator": evaluator, "_settings": settings_of(**_SEARCH_OF_0_2)}
+    if "_evaluator" not in state:
+        state = pickled_policy(state)
+        state |= {"_evaluator": policy_of(state.pop("_network")), "_settings": settings_of(**_SEARCH_OF_0_2)}
+    return {"_player": state["_evaluator"]} | state
 
 
 def pickled_vector_env(state: dict[str, Any]) -> dict[str, Any]:

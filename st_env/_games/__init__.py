@@ -1,6 +1,6 @@
 """Games in play: one, a batch or a match, and their positions, views and records."""
 
-from .batch import Batch, batch_of, records_of
+from .batch import Batch, batch_of, records_of, worlds_of
 from .fields import field_reader, offset_of, states_in
 from .game import Game, Outcome
 from .histories import History, Logs, read_history
@@ -23,4 +23,4 @@ from .states import (
     take,
     views_of,
 )
-from .views import GAME_BITS, Views, checked_views
+from .views import GAME_BITS, Views, checked_views, joined_views

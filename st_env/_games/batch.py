@@ -130,9 +130,12 @@ class Batch:
         seeds = _seeds(seed, "seed", len(rows)) if is_array else generators(cast(Any, seed), len(rows), 2)
         states = take(views._records, rows)
         loops.determinise_games(codebook(views.rules).record, states, seeds)
-        batch = cls._of(views.rules, states)
-        if views._entries is not None:
-            batch._logs = Logs.determinised(views.rules, states, views._entries[rows])
+        return cls._dealt(views.rules, states, None if views._entries is None else views._entries[rows])
+
+    @classmethod
+    def _dealt(cls, rules: Rules, states: np.ndarray, entries: np.ndarray | None) -> Self:
+        batch = cls._of(rules, states)
+        batch._logs = None if entries is None else Logs.determinised(rules, states, entries)
         return batch
 
     @classmethod
@@ -313,3 +316,8 @@ def batch_of(rules: Rules, records: np.ndarray, agent_seeds: np.ndarray | None =
     batch = Batch._of(rules, records)
     batch._agent_seeds = agent_seeds
     return batch
+
+
+def worlds_of(views: Views, records: np.ndarray) -> Batch:
+    """As `Batch.from_views`, for games that the caller has dealt from those views."""
+    return Batch._dealt(views.rules, records, views._entries)

@@ -14,7 +14,7 @@ from ..pickles import pickled_in
 from .histories import History, spelled
 from .position import describe, turn_owner
 from .rows import chosen_rows
-from .states import masks, take
+from .states import join, masks, take
 
 GAME_BITS = 52  # A game's number survives any JSON reader.
 
@@ -113,3 +113,15 @@ def checked_views(views: Any, taker: str) -> Views:
     if not isinstance(views, Views):
         raise SchottenError(f"{taker} takes a Views, as batch.views() gives, not {brief(views)}")
     return views
+
+
+def joined_views(first: Views, second: Views) -> Views:
+    entries = None
+    if first._entries is not None and second._entries is not None:
+        entries = np.full(
+            (len(first) + len(second), max(x._history().shape[1] for x in (first, second))), L.NONE, np.int16
+        )
+        entries[: len(first), : first._entries.shape[1]] = first._entries
+        entries[len(first) :, : second._entries.shape[1]] = second._entries
+    records, games = join([first._records, second._records]), np.concatenate([first.game, second.game])
+    return Views(first.rules, records, games, entries=entries)

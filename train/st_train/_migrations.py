@@ -84,8 +84,7 @@ def _chose_odds(settings: dict[str, Any]) -> bool:
 
 
 def stored_study(marker: dict[str, Any]) -> dict[str, Any]:
-    """A study's study.json. Version 0.1 named no default network, and had a weaker search. That of 0.2
-    took the opponent's picks in a `swap` for a turn, and had other defaults for a new `cards` network."""
+    """A study's study.json. Version 0.1 named no default network, and 0.2 had other defaults for `cards`."""
     marker = {"defaults": {"new cards": _CARDS_OF_0_2}} | marker
     if "versions" in marker:
         return marker
@@ -105,7 +104,6 @@ def stored_study(marker: dict[str, Any]) -> dict[str, Any]:
             for settings in ({}, *_settings_in(marker["study"]))
             if "network" not in settings and (is_first or _chose_odds(settings))
         },
-        "has_other_search": is_first or bool(re.search("st2-tactics-v1|swap", json.dumps(marker["study"]))),
     }
 
 

@@ -19,6 +19,7 @@ from .choice import (
 from .endings import UNSOLVED, solve_moves
 from .forced import prove_moves
 from .greedy import greedy_scores
+from .hidden_cards import deal_in_order, retrace
 from .pooling import FLOOR, add_rows, add_rows_gradient, cut_off, normalise_rows, pool_gradient, pool_rows
 from .products import aligned, product
 from .trees import search_trees

@@ -35,23 +35,12 @@ from st_env._core.turn import apply
 
 from .arrays import Integers
 from .endings import UNSOLVED
+from .hidden_cards import exchange
 
 _STEPS_IN_A_ROUND = 4 * MAX_LANES + 8  # Of both players: retreats, claims, oil, cards, ends and a draw.
 _MOST_OPTIONS = (FIRST_TACTIC + 2) * (2 * MAX_LANES + 1)
 # An option is twice an action, plus 1 if the Attacker first retreats from its lane. At a draw it is a card.
 _NOT_LISTED = -1
-
-
-@inner
-def _exchange(s: State, a: int, b: int) -> None:
-    """Two cards of different hands, or of a hand and the deck, change places."""
-    both = bit(a) | bit(b)
-    for p in range(2):
-        if s.hand[p, MAIN] & both:
-            s.hand[p, MAIN] ^= both
-    for i in range(s.deck_size[MAIN]):
-        if bit(s.deck[MAIN, i]) & both:
-            s.deck[MAIN, i] ^= a ^ b
 
 
 @inner
@@ -157,7 +146,7 @@ def _make(r: Rules, s: State, cards: int, option: int) -> bool:
         if not cards & bit(card):
             return False
         if not hand & bit(card):
-            _exchange(s, card, lowest(hand))
+            exchange(s, card, lowest(hand))
             list_actions(r, s)
     if option & 1:
         retreat = r.first_action[RETREAT] + r.lane[action]
@@ -225,7 +214,7 @@ def prove_moves(
             least_retreat[depth + 1] = 0
             if drawn:
                 if not drawn & bit(option):
-                    _exchange(child, option, lowest(drawn))
+                    exchange(child, option, lowest(drawn))
                     list_actions(r, child)
                 sure[depth + 1] |= bit(option)
             elif not _make(r, child, cards, option):

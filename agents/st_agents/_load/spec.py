@@ -24,9 +24,11 @@ from .._networks import (
 )
 from .._networks._layers import DESIGNS
 from .._outside import Program, UserBot, command_words
-from .._search import DEFAULT_BUDGET, Search
+from .._search import DEFAULT_BUDGET, EDITION, LARGE_BUDGET, Search
 
 BOTS: dict[str, type[Agent]] = {"random": RandomBot, "greedy": GreedyBot, "odds": OddsBot}
+# What plays a small search's rollouts: three times as fast, and nearly as strong without tactic cards.
+_QUICK_NETWORKS = {"ppo-v2": "zero-v1"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,7 +72,12 @@ class Spec:
         """Once it is packed, this is equal for two spellings of one player."""
         files = tuple(each for _, each in (*self.hashes, *self.hashes_beside))
         named = self.code.text.rpartition(":")[2] if self.code else self.kind != "network" and self.source
-        return self.kind, named, files, self.searches, self.budget, self.epsilon
+        return self.kind, named, files, self.search_edition or self.searches, self.budget, self.epsilon
+
+    @property
+    def search_edition(self) -> int | None:
+        """Of a network's search. Games of different editions are never pooled."""
+        return EDITION if self.searches and self.kind == "network" else None
 
     @property
     def is_shipped(self) -> bool:
@@ -121,6 +128,14 @@ class Spec:
         check_rules(data, self.source, rules, self.is_shipped)
         return Policy(self.name, rules, array_network(data, self.source))
 
+    def _search(self, rules: Rules, seed: int) -> Search:
+        budget, quick = self.budget or DEFAULT_BUDGET, None
+        if self.source in _QUICK_NETWORKS and budget < LARGE_BUDGET and not rules.tactics:
+            quick = Spec(self.name, "network", _QUICK_NETWORKS[self.source], device=self.device)._policy(
+                rules
+            )
+        return Search(self._policy(rules), rules, budget, seed=seed, name=self.name, rollout_evaluator=quick)
+
     def network(self, rules: Rules, any_variant: bool = False) -> Any:
         """Its network as a torch module. A shipped one serves any variant."""
         check_rules(data := self._tensors(rules), self.source, rules, any_variant or self.is_shipped)
@@ -144,10 +159,7 @@ class Spec:
 
     def at_its_best(self, rules: Rules, seed: int = 0) -> Agent:
         if self.kind == "network":
-            policy = self._policy(rules)
-            if self.searches:
-                return Search(policy, rules, self.budget or DEFAULT_BUDGET, seed=seed, name=self.name)
-            return policy
+            return self._search(rules, seed) if self.searches else self._policy(rules)
         if self.kind == "program":
             return Program(self.name, rules, self.source, self.folder, self.move_seconds)
         if self.code is None:

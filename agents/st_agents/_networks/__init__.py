@@ -11,5 +11,5 @@ from ._checkpoints import (
 )
 from ._encodings import ENCODINGS, HAVE_FEATURES, HAVE_HISTORIES, Encoded
 from ._features import Features, features
-from ._policy import VIEWS_IN_A_GPU_PASS, Evaluator, Policy, all_logits
+from ._policy import VIEWS_IN_A_GPU_PASS, Evaluator, Policy
 from ._shipped import SHIPPED_NAMES, SHIPPED_VERSIONS, network_file, shipped_version, written_name

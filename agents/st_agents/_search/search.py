@@ -3,32 +3,40 @@
 import math
 from collections import deque
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import st_env
-from st_env import Batch, SchottenError, Views
+from st_env import SchottenError, Views
+from st_env._core import layout as L
 from st_env._games import records_of
 from st_env._rules import RulesLike
 from st_env._support import brief, whole_number
 from st_env.pickles import pickled_in
 
 from .._agent import Agent, AgentError
-from .._kernels import UNSOLVED, Scores, blank_scores, interruptibly, list_actions, move_counts, solve_moves
+from .._kernels import UNSOLVED, Scores
 from .._migrations import pickled_search
-from .._networks import Evaluator, Policy, all_logits
+from .._networks import Evaluator, Policy
+from . import effort
+from .deals import Deals, dealt, hidden_main_cards
 from .halving import Settings, SuccessiveHalving
+from .inference import MOVES_WEIGHED, inferred_deals
+from .proofs import exact_results, quickest_wins
 from .rollout_loop import evaluated, has_method, rollout
+from .turns import Turns, likeliest_turns
 
+EDITION = 2  # In the keys of stored games. Raise it whenever the same search would move otherwise.
 DEFAULT_BUDGET, MAX_BUDGET = 6000, 10_000_000
-_DEEPER = (4000, 30_000)  # The budgets from which a rollout lasts one more turn.
-_UNSHARED_BUDGET = 1500  # So much is spent even on a game that looks decided.
-_SOLVER_NODES = 100  # Positions that the solver may visit in the time of one evaluation.
+LARGE_BUDGET = 3000  # From here on, better rollouts and deals are worth more than further ones.
+_SOLVER_POSITIONS, _PROOF_POSITIONS = 100, 5  # For each evaluation of the budget; a proof's for each move.
+_INFERRED_DECK, _INFERENCE_SHARE = 14, 0.15
+_MOST_CANDIDATES = 2048
 _MOST_ROLLOUTS = 4096  # No more join those that are played at once.
 _LONE_DEALS = 16  # For the value of a move without a competitor, where a value is asked for.
 _LEAST_LOGIT = -1e9  # An evaluator may give -inf to a legal move too.
-_PROVEN = 100  # What a proven result adds to a logit.
+_PROVEN, _TIE_BREAK = 100, 1e-3  # What a proven result adds to a logit, and what the winner's lead does.
 
 
 def _number(value: Any, name: str, above: float, most: float = math.inf) -> float:
@@ -43,32 +51,59 @@ def _number(value: Any, name: str, above: float, most: float = math.inf) -> floa
     return value
 
 
+def _checked(evaluator: Any, rules: st_env.Rules, taker: str) -> Evaluator:
+    if not has_method(evaluator, "evaluate"):
+        raise AgentError(
+            f"{taker} needs an object with evaluate(views), as a network has; got {brief(evaluator)}"
+        )
+    if isinstance(own := getattr(evaluator, "rules", None), st_env.Rules) and own != rules:
+        raise AgentError(f"{_name_of(evaluator)} was loaded for {own}, not for {rules}")
+    return evaluator
+
+
+def _name_of(evaluator: Any) -> str:
+    return getattr(evaluator, "name", type(evaluator).__name__)
+
+
+def _needs_history(evaluator: Any) -> bool:
+    return getattr(evaluator, "needs_history", True)
+
+
+class _Position(NamedTuple):
+    """The search of one view."""
+
+    turns: Turns
+    deals: Deals
+    halving: SuccessiveHalving
+
+
 @pickled_in("st_agents")
 class Search(Agent):
     """An agent that improves on an evaluator by determinised rollouts. `ppo+search` is this, around `ppo`.
 
-    The hidden cards are dealt uniformly, many times. On each deal the evaluator's likeliest moves are
-    followed for some turns, with the evaluator on both sides, and it values the position reached. Successive
-    halving shares the deals out among the moves. Once the deck of base ST1 is empty, an exact solver takes
-    over if the ending fits the budget.
+    The hidden cards are dealt many times. On each deal the evaluator's likeliest turns are followed for some
+    more, with the evaluator on both sides, and it values the positions on the way. Successive halving shares
+    the deals out among the turns. Without tactic cards, a forced win or an exact result comes first.
 
     Args:
         evaluator: Any object with `evaluate(views)`, such as a loaded network.
-        budget: The positions that it may evaluate for one move.
+        budget: About the most positions that it evaluates for one move. Early moves get less.
         seed: With the view, it fixes the deals.
-        turns: How many of the searcher's turns a rollout lasts. The default is two, three from a budget of
-            4,000, and four from 30,000.
-        max_moves: The most moves that are tried.
-        max_logit_gap: A move that trails the best by more logits is not tried.
-        rounds: Of halving. Each gets an equal share of the budget.
+        rollout_evaluator: A quicker one, to play the rollouts. `evaluator` then only proposes the turns.
+        turns: How many of the searcher's turns a rollout lasts. The default is three, four from a budget of
+            4,000, and five from 16,000.
+        max_moves: The most turns that are tried. A small budget tries fewer.
+        max_logit_gap: A turn that trails the best by more logits is not tried.
+        rounds: Of halving.
         prior_deals: The evaluator's preference counts as so many deals already played.
-        logit_value: The value by which a move is expected to do worse, for each logit that it trails.
-        min_improvement: A move is dropped if its expected improvement is less than this, over the root of
+        logit_value: The value by which a turn is expected to do worse, for each of the first few logits
+            that it trails.
+        min_improvement: A turn is dropped if its expected improvement is less than this, over the root of
             the number of rollouts.
         min_share: The share of the budget that a game which looks decided still gets.
 
-    `prior_deals` and `logit_value` were estimated from paired rollouts of a narrower `ppo`. An evaluator
-    with logits on another scale may want others.
+    `prior_deals` and `logit_value` were estimated from paired rollouts of `ppo`. An evaluator with logits on
+    another scale may want others.
     """
 
     _searches = True
@@ -81,27 +116,24 @@ class Search(Agent):
         *,
         seed: int = 0,
         name: str | None = None,
+        rollout_evaluator: Evaluator | None = None,
         turns: int | None = None,
-        max_moves: int = 16,
-        max_logit_gap: float = 30,
+        max_moves: int = 48,
+        max_logit_gap: float = 1000,
         rounds: int = 4,
-        prior_deals: float = 14,
+        prior_deals: float = 10,
         logit_value: float = 0.005,
-        min_improvement: float = 0.015,
+        min_improvement: float = 0.025,
         min_share: float = 0.15,
     ) -> None:
-        if not has_method(evaluator, "evaluate"):
-            raise AgentError(
-                f"Search needs an object with evaluate(views), as a network has; got {brief(evaluator)}"
-            )
-        own_name, rules = getattr(evaluator, "name", type(evaluator).__name__), st_env.rules(rules)
-        if isinstance(own := getattr(evaluator, "rules", None), st_env.Rules) and own != rules:
-            raise AgentError(f"{own_name} was loaded for {own}, not for {rules}")
-        self._evaluator, self._budget = evaluator, whole_number(budget, "the budget", 1, MAX_BUDGET)
-        super().__init__(
-            name or f"{own_name}+search" + f":{budget}" * (budget != DEFAULT_BUDGET), rules, seed
-        )
-        self.needs_history = getattr(evaluator, "needs_history", True)
+        rules = st_env.rules(rules)
+        self._evaluator = self._player = _checked(evaluator, rules, "Search")
+        if rollout_evaluator is not None:
+            self._player = _checked(rollout_evaluator, rules, "rollout_evaluator")
+        self._budget = whole_number(budget, "the budget", 1, MAX_BUDGET)
+        own_name = f"{_name_of(evaluator)}+search" + f":{budget}" * (budget != DEFAULT_BUDGET)
+        super().__init__(name or own_name, rules, seed)
+        self.needs_history = self._infers or _needs_history(evaluator) or _needs_history(self._player)
         self._settings = Settings(
             None if turns is None else whole_number(turns, "turns", 1),
             whole_number(max_moves, "max_moves", 1),
@@ -120,80 +152,111 @@ class Search(Agent):
 
     @property
     def _turns(self) -> int:
-        return self._settings.turns or 2 + sum(self._budget >= each for each in _DEEPER)
+        return self._settings.turns or effort.default_turns(self._budget)
+
+    @property
+    def _infers(self) -> bool:
+        """Whether it weights late deals by the opponent's play. That gained nothing in ST1."""
+        is_base_st2 = self.rules.game == "st2" and not self.rules.tactics
+        return is_base_st2 and self._budget >= LARGE_BUDGET and not _needs_history(self._player)
 
     def evaluate(self, views: Views) -> tuple[np.ndarray, np.ndarray]:
         """The logits and values as the search has improved them. So it can teach a network."""
         self._check_views(views, "evaluate")
-        actions, logits, values = self._search(views, _LONE_DEALS)
-        return all_logits(views, actions, logits), values
+        return self._search(views, _LONE_DEALS)
 
     def _score(self, views: Views) -> Scores:
-        actions, logits, values = self._search(views, _LONE_DEALS)
-        return Scores(actions, logits, (values + 1) / 2)
+        (logits, values), legal = self._search(views, _LONE_DEALS), np.nonzero(views.mask)
+        return Scores(legal[1], logits[legal], (values + 1) / 2)
 
     def _act(self, views: Views) -> np.ndarray:
-        return Scores(*self._search(views, lone_deals=0)[:2]).best(records_of(views))
+        return self._search(views, lone_deals=0)[0].argmax(1)
 
-    def _search(self, views: Views, lone_deals: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The legal actions [N], a logit for each, and the values [B]."""
-        records, (prior, values) = records_of(views), evaluated(self._evaluator, views)
-        actions, counts = blank_scores(records).actions, move_counts(records)
-        list_actions(records, actions)
-        logits = prior[np.arange(len(views)).repeat(counts), actions].clip(_LEAST_LOGIT)
-        evaluations_in_a_rollout = self._turns * (4 if self.rules.tactics else 2)
-        searches = {}
-        for i, (end, count, noise) in enumerate(
-            zip(counts.cumsum(), counts, self._noise(views), strict=True)
-        ):
-            own = slice(end - count, end)
-            if (proven := self._solve(records[i : i + 1], actions[own], logits[own])) is not None:
-                values[i] = proven
-                continue
-            rollouts = self._budget_for(values[i]) // evaluations_in_a_rollout
-            rng = np.random.default_rng(int(noise) % (1 << 64))
-            halving = SuccessiveHalving(logits[own], rollouts, lone_deals, rng, self._settings)
-            searches[i] = actions[own], halving
-        self._play_out(views, searches)
-        for i, (_, halving) in searches.items():
-            values[i] = values[i] if halving.value is None else halving.value
-        return actions, logits, values
+    def _search(self, views: Views, lone_deals: int) -> tuple[np.ndarray, np.ndarray]:
+        """Logits [B, num_actions] and values [B]."""
+        settings, (prior, values) = self._settings, evaluated(self._evaluator, views)
+        logits = np.where(views.mask, (prior - prior.max(1, keepdims=True)).clip(_LEAST_LOGIT), prior)
+        evaluations = effort.evaluations_for(views, values, self._budget, settings.min_share)
+        is_open = np.ones(len(views), np.bool_)
+        for i in range(0 if self.rules.tactics else len(views)):
+            if (proven := self._prove(views[[i]], logits[i])) is not None:
+                values[i], is_open[i] = proven, False
 
-    def _budget_for(self, value: float) -> int:
-        """Less for a position whose result is in less doubt."""
-        share = min(1, max(self._settings.min_share, 2 * (1 - value**2)))
-        return max(int(share * self._budget), min(self._budget, _UNSHARED_BUDGET))
-
-    def _solve(self, view: np.ndarray, actions: np.ndarray, logits: np.ndarray) -> float | None:
-        """Where nothing is hidden, add exact results to the logits. Returns the value, if proven."""
-        if self.rules.game != "st1" or self.rules.tactics or view["deck_size"].any():
-            return None
-        order, results = np.argsort(-logits, kind="stable"), np.empty(len(actions), np.int64)
-        given = (self._record, view, actions[order], _SOLVER_NODES * self._budget, results)
-        interruptibly(lambda _: solve_moves(*given), self._budget > DEFAULT_BUDGET)
-        unsolved = results == UNSOLVED
-        logits[order] += _PROVEN * np.where(unsolved, 0, results)
-        return float(results.max()) if results.max() == 1 or not unsolved.any() else None
-
-    def _play_out(self, views: Views, searches: dict[int, tuple[np.ndarray, SuccessiveHalving]]) -> None:
-        """Play what the search of each numbered view asks for. The rollouts of many views run together."""
-        waiting = deque(i for i, (_, halving) in searches.items() if not halving.is_done)
-        player: Any = self._evaluator
-        if not isinstance(player, Policy):  # The budget counts evaluations, so its own `act` does not play.
-            player = SimpleNamespace(
-                evaluate=player.evaluate, name=getattr(player, "name", type(player).__name__)
+        rollouts = (evaluations // effort.rollout_lengths(views, self._turns)).astype(np.int64)
+        counts = is_open * np.array([settings.starters(each) for each in rollouts], np.int64)
+        within, turns = likeliest_turns(self._evaluator, views, logits, counts)
+        positions, noise = {}, self._noise(views).view(np.uint64)
+        for i in np.flatnonzero(is_open).tolist():
+            own = turns.part((turns.roots == i) & (turns.gaps <= settings.max_logit_gap))
+            deals = Deals(hidden_main_cards(views[[i]]), np.random.default_rng(noise[i]))
+            if len(own.gaps) > 1:
+                deals = self._weighted(views[[i]], deals, evaluations[i])
+            positions[i] = _Position(
+                own, deals, SuccessiveHalving(own.gaps, rollouts[i], lone_deals, settings)
             )
+        self._play_out(within, positions)
+
+        for i, (own, _, halving) in positions.items():
+            logits[i, own.firsts] = _LEAST_LOGIT
+            np.maximum.at(logits[i], own.firsts, -halving.deficits / settings.logit_value)
+            logits[i, own.firsts[halving.best]] = _TIE_BREAK
+            values[i] = values[i] if halving.value is None else halving.value
+        return logits, values
+
+    def _prove(self, view: Views, logits: np.ndarray) -> float | None:
+        """Add to the logits what can be proved. Returns the value, if that is known then."""
+        actions = np.argsort(-logits, kind="stable")[: view.mask.sum()]
+        turns = 3 if self._budget >= LARGE_BUDGET else 2
+        results = np.where(quickest_wins(view, actions, turns, _PROOF_POSITIONS * self._budget), 1, UNSOLVED)
+        if results.max() < 1:
+            results = exact_results(view, actions, _SOLVER_POSITIONS * self._budget)
+        if results.max() < 1 and (results == UNSOLVED).any():
+            logits[actions[results == -1]] = _LEAST_LOGIT
+            return None
+        best, others = actions[results == results.max()], actions[results < results.max()]
+        logits[best] -= logits[best].max()
+        logits[others] -= _PROVEN
+        return float(results.max())
+
+    def _weighted(self, view: Views, deals: Deals, evaluations: int) -> Deals:
+        is_late = 0 < view.deck_size[0] <= _INFERRED_DECK
+        if not (self._infers and is_late and evaluations >= LARGE_BUDGET and view._entries is not None):
+            return deals
+        candidates = min(_MOST_CANDIDATES, int(_INFERENCE_SHARE * evaluations / MOVES_WEIGHED))
+        return inferred_deals(self._player, view, deals, candidates)
+
+    def _play_out(self, views: Views, positions: dict[int, _Position]) -> None:
+        """Play what the search of each position asks for. The rollouts of many run together."""
+        waiting = deque(each for each in positions.values() if not each.halving.is_done)
+        player: Any = self._player
+        if not isinstance(player, Policy):  # The budget counts evaluations, so its own `act` does not play.
+            player = SimpleNamespace(evaluate=player.evaluate, name=_name_of(player))
+        if not _needs_history(self._player):
+            views = Views(views.rules, records_of(views), views.game)
         while waiting:
-            asked: dict[int, tuple[np.ndarray, ...]] = {}  # Each [moves, deals]: the view, action and seed.
-            size = 0
-            while waiting and size < _MOST_ROLLOUTS:
-                actions, halving = searches[i := waiting.popleft()]
-                moves, seeds = halving.ask()
-                asked[i] = np.broadcast_arrays(i, actions[moves, None], seeds)
-                size += len(moves) * len(seeds)
-            rows, actions, seeds = (np.concatenate(each, None) for each in zip(*asked.values(), strict=True))
-            results = rollout(player, Batch.from_views(views[rows], seed=seeds), actions, self._turns)
-            for i, (grid, *_) in asked.items():
-                searches[i][1].tell(results[rows == i].reshape(grid.shape))
-                if not searches[i][1].is_done:
-                    waiting.appendleft(i)
+            asking, parts, ends = [], [], [0]
+            while waiting and ends[-1] < _MOST_ROLLOUTS:
+                asking.append(waiting.popleft())
+                parts.append(_rollouts_for(asking[-1]))
+                ends.append(ends[-1] + len(parts[-1][0]))
+            rows, actions, seeds, orders = map(np.concatenate, zip(*parts, strict=True))
+            worlds, decay = dealt(views[rows], seeds, orders), effort.decay_for(self._budget)
+            results = rollout(player, worlds, actions, self._turns, decay=decay)
+            for position, own in zip(asking, np.split(results, ends[1:-1]), strict=True):
+                position.halving.tell(own.reshape(len(position.halving.ask()[0]), -1))
+                if not position.halving.is_done:
+                    waiting.appendleft(position)
+
+
+def _rollouts_for(position: _Position) -> tuple[np.ndarray, ...]:
+    """Each turn that is still in, on each of the next deals: a view's row, an action, a seed and an order."""
+    (turns, count), deals = position.halving.ask(), position.deals
+    seeds, orders = deals.rng.bit_generator.random_raw(count).view(np.int64), deals.take(count)
+    orders = np.pad(orders, [(0, 0), (0, L.FIRST_TACTIC - orders.shape[1])])
+    rows, actions = position.turns.rows[turns], position.turns.actions[turns]
+    return (
+        rows.repeat(count),
+        actions.repeat(count),
+        np.tile(seeds, len(turns)),
+        np.tile(orders, (len(turns), 1)),
+    )

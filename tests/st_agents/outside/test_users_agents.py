@@ -96,7 +96,7 @@ def test_every_form_plays_the_same_everywhere(spelling):
 @pytest.mark.parametrize("spelling", [SPELLINGS[1], SPELLINGS[-1]], ids=["batched", "program"])
 def test_they_can_be_trained_against_and_exploited(spelling):
     tiny = {"games": 2, "network": "odds", "lane_width": 8, "trunk_width": 8, "move_width": 8}
-    assert st_train.exploit(spelling, "st1", 4, steps=1, settings=tiny, workers=1).games == 4
+    assert st_train.exploit(spelling, "st1", 4, steps=1, settings=tiny, search=30, workers=1).games == 4
     agent = st_agents.load(spelling, "st1")
     assert st_train.train(tiny, out="run", opponent=agent, steps=1, workers=1, monitor_games=0).finished
 

@@ -151,10 +151,11 @@ def test_search_around_any_evaluator_is_the_search_that_a_spelling_names():
 
 
 def test_search_finds_the_win_that_its_evaluator_dislikes():
-    game = compose("st2", hands="R1 B11 / G1", lanes={3: "B9 B10 / Y1 Y2 Y4 damaged"}, deck="")
+    """With tactic cards nothing is proved, so it takes the rollouts."""
+    game = compose("st2-tactics", hands="R1 B11 / G1", lanes={3: "B9 B10 / Y1 Y2 Y4 damaged"}, deck="")
     heedless = {"max_logit_gap": 1000, "logit_value": 1e-5}
     moves = [
-        Search(Counter(), "st2", 2000, **settings).choose(game.view(0), game.legal_moves())
+        Search(Counter(), game.rules, 2000, **settings).choose(game.view(0), game.legal_moves())
         for settings in (heedless, heedless | {"max_moves": 2}, heedless | {"max_logit_gap": 30})
     ]
     assert [move == "B11@3" for move in moves] == [True, False, False]

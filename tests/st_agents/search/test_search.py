@@ -6,6 +6,7 @@ import pytest
 
 import st_agents
 import st_env
+import st_train
 from compose import compose
 from st_agents._kernels import endings
 from st_agents._kernels.odds import vectors
@@ -117,61 +118,83 @@ def test_ismcts_beats_its_own_playout_policy():
     assert scores_by_seat(rules, *agents, 25, 0, EVALUATION).mean() > 0.6
 
 
-@pytest.mark.parametrize("budget", [1, 400, 2000])
-def test_search_keeps_near_its_budget(budget, monkeypatch):
-    agent, evaluated = st_agents.load(f"ppo-v1+search:{budget}", "st1"), []
-    evaluate = agent._evaluator.evaluate
+def counting(agent, monkeypatch):
+    """The sizes of the calls of its evaluator."""
+    evaluate, calls = agent._evaluator.evaluate, []
     monkeypatch.setattr(
-        agent._evaluator, "evaluate", lambda views: evaluated.append(len(views)) or evaluate(views)
+        agent._evaluator, "evaluate", lambda views: calls.append(len(views)) or evaluate(views)
     )
-    game, odds, spent = st_env.Game("st1", seed=0), st_agents.load("odds", "st1"), []
-    for _ in range(20):
-        view = game.view(game.player)
-        agent.analyse(view)
-        spent.append(sum(evaluated) - sum(spent))
-        game.play(odds.choose(view, game.legal_moves()))
-    assert 0.9 * budget <= max(spent) <= budget + 1 and np.mean(spent) >= budget // 2
+    return calls
 
 
-def halved(logits, worths, rollouts, noise):
-    """The new logits, the value, and how often each move was played, if a deal adds luck to every move."""
-    rng, logits, played = np.random.default_rng(0), np.float32(logits), np.zeros(len(logits), int)
-    defaults = st_agents.load("zero+search", "st2")._settings
-    halving = SuccessiveHalving(logits, rollouts, 0, rng, defaults)
+@pytest.mark.parametrize("budget", [400, 2000])
+def test_search_keeps_to_its_budget_and_spends_a_small_one_late(budget, monkeypatch):
+    agent, game = st_agents.load(f"zero+search:{budget}", "st1"), st_env.Game("st1", seed=0)
+    calls, spent = counting(agent, monkeypatch), []
+    for _ in range(36):
+        game.play(agent.choose(game.view(game.player), game.legal_moves()))
+        spent.append(sum(calls) - sum(spent))
+    assert 0.8 * budget <= max(spent) <= budget + 1
+    assert max(spent[:4]) <= (1 if budget == 400 else budget / 3)
+
+
+def test_only_a_small_search_of_the_base_games_borrows_a_quicker_network():
+    def borrows(spelling, rules):
+        agent = st_agents.load(spelling, rules)
+        return agent._player is not agent._evaluator
+
+    assert borrows("ppo+search:1000", "st2")
+    assert not (borrows("ppo+search", "st2") or borrows("ppo+search:1000", "st1-2004"))
+    assert not borrows("ppo-v1+search:1000", "st2")
+
+
+def halved(gaps, worths, rollouts, noise):
+    """The best move, its value, and how often each move was played, if a deal adds luck to every move."""
+    rng, played = np.random.default_rng(0), np.zeros(len(gaps), int)
+    halving = SuccessiveHalving(np.float64(gaps), rollouts, 0, st_agents.load("zero+search", "st2")._settings)
     while not halving.is_done:
-        rows, seeds = halving.ask()
-        played[rows] += len(seeds)
-        luck = rng.normal(0, noise, len(seeds)) + rng.normal(0, noise, (len(rows), len(seeds)))
+        rows, deals = halving.ask()
+        played[rows] += deals
+        luck = rng.normal(0, noise, deals) + rng.normal(0, noise, (len(rows), deals))
         halving.tell(np.array(worths)[rows, None] + luck)
-    return logits, halving.value, played
+    return halving.best, halving.value, played
 
 
 def test_halving_finds_a_good_move_that_the_network_never_plays():
-    logits, value, played = halved(-2 * np.arange(20), [0.1] * 9 + [0.5] + [0.1] * 10, 1600, 0.3)
-    assert logits.argmax() == 9 and value == pytest.approx(0.5, abs=0.15)
-    assert played.sum() <= 1600 and played[9] == played.max() and not played[16:].any()
+    best, value, played = halved(4 * np.arange(20), [0.1] * 15 + [0.5] + [0.1] * 4, 800, 0.3)
+    assert best == 15 and value == pytest.approx(0.5, abs=0.15)
+    assert played.sum() <= 800 and played[15] == played.max()
 
 
 def test_halving_trusts_the_network_over_a_few_deals_and_many_deals_over_the_network():
-    assert halved([0, -10], [0, 0.02], 16, 0)[0].argmax() == 0
-    assert halved([0, -10], [0, 0.02], 1600, 0)[0].argmax() == 1
+    assert halved([0, 10], [0, 0.02], 24, 0)[0] == 0
+    assert halved([0, 10], [0, 0.02], 1600, 0)[0] == 1
 
 
 def test_halving_ends_when_nothing_is_left_to_gain():
-    assert halved([0, 0, -1], [1, 1, 1], 1200, 0)[2].sum() == 300
-    assert halved([0, 0, -1], [0, 0, 0], 1200, 1)[2].sum() > 300
-    assert halved([0, -50], [0, 1], 1200, 0)[1:] == (None, pytest.approx([0, 0]))
+    assert halved([0, 5, 10], [1, 1, 1], 1200, 0)[2].sum() <= 400
+    assert halved([0, 0, 1], [0, 0, 0], 1200, 1)[2].sum() > 400
+    assert halved([0], [0], 1200, 0)[1:] == (None, pytest.approx([0]))
+
+
+@pytest.mark.parametrize("game", ["st1", "st2"])
+def test_search_takes_the_forced_wins_that_its_network_misses(game):
+    network, search = (st_agents.load(each, game) for each in ("ppo", "ppo+search"))
+
+    def solves(agent, puzzle):
+        return agent.choose(puzzle.view, st_env.Game.from_view(puzzle.view).legal_moves()) in puzzle.winning
+
+    missed = [each for each in st_train.load_puzzles(game)[::2] if not solves(network, each)]
+    assert {each.turns for each in missed} >= {2, 3}
+    assert all(solves(search, each) for each in missed)
 
 
 @pytest.mark.parametrize("preset", ["st1", "st2-tactics-v1"])
 def test_games_are_searched_together_as_each_would_be_alone(preset, monkeypatch):
-    batch, agent = st_env.Batch(preset, 24, seed=0), st_agents.load("zero+search:300", preset)
-    for _ in range(25):
+    batch, agent = st_env.Batch(preset, 24, seed=0), st_agents.load("zero+search:600", preset)
+    for _ in range(30):
         batch.step(batch.random_actions())
-    views, evaluate, calls = batch.views(), agent._evaluator.evaluate, []
-    monkeypatch.setattr(
-        agent._evaluator, "evaluate", lambda views: calls.append(len(views)) or evaluate(views)
-    )
+    views, calls = batch.views(), counting(agent, monkeypatch)
     alone = [agent._score(views[[i]]) for i in range(24)]
     calls_alone = len(calls)
     together = agent._score(views)

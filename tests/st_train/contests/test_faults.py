@@ -325,6 +325,7 @@ def test_a_stopped_exploit_keeps_its_networks_and_goes_on_to_the_same_result(cap
     words = (
         "exploit",
         "greedy",
+        *("--search", 30),
         "--steps",
         400,
         "--with",

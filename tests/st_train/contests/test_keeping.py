@@ -161,7 +161,7 @@ def test_a_changed_bot_and_a_studys_folder_are_refused():
     Path("bot.py").write_text("class Bot:\n    def choose(self, view, legal):\n        return legal[0]\n")
     evaluate("bot.py:Bot", "random", MINI, 2, out="out")
     Path("bot.py").write_text(Path("bot.py").read_text().replace("0", "-1"))
-    with pytest.raises(st_env.FileError, match=r"bot\.py:Bot before its files were changed"):
+    with pytest.raises(st_env.FileError, match=r"bot\.py:Bot before it was changed"):
         evaluate("bot.py:Bot", "random", MINI, 2, out="out")
     Path("study").mkdir()
     Path("study/study.json").write_text("{}")

@@ -109,7 +109,7 @@ def test_training_on_a_worker_gives_the_local_networks(running):
     from st_agents._networks._torch.checkpoint import read_checkpoint
 
     untrained(Path("net.pt"), "st1")
-    options = {"games": 8, "steps": 300, "init": "net.pt", "settings": {"games": 8}}
+    options = {"games": 8, "steps": 300, "init": "net.pt", "settings": {"games": 8}, "search": 20}
     exploit("net.pt", **options, out="here", workers=1)
     exploit("net.pt", **options, out="there", scheduler=running[0])
     here, there, first = (

@@ -267,7 +267,9 @@ def contests(**where):
     study = {"rules": rules, "agents": [], "games": 4, "strength": False, "exploiters": False}
     study |= {"along_training": False, "training": {"steps": 1, "seeds": 2, "settings": {"games": 2}}}
     yield lambda: st_train.evaluate("zero", "greedy", rules, 300, **where).score
-    yield lambda: st_train.exploit("greedy", rules, 2, steps=1, settings={"games": 2}, **where).games
+    yield (
+        lambda: st_train.exploit("greedy", rules, 2, steps=1, search=30, settings={"games": 2}, **where).games
+    )
     yield lambda: st_train.balance(study, **where)["games"]
 
 

@@ -54,7 +54,9 @@ def test_ppo_is_widened_and_its_own_widths_are_recorded():
 
 def test_exploiters_and_studies_widen_ppo_too():
     settings = {"games": 2, "lane_width": 256}
-    st_train.exploit("random", "st2", 2, steps=1, init="ppo", settings=settings, out="ex", workers=1)
+    st_train.exploit(
+        "random", "st2", 2, steps=1, search=30, init="ppo", settings=settings, out="ex", workers=1
+    )
     training = {"steps": 1, "seeds": 2, "settings": settings}
     st_train.balance(STUDY | {"training": training, "exploiters": False}, out="study", workers=1)
     found = [open_checkpoint(path) for path in Path().rglob("*.pt")]

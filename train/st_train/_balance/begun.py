@@ -30,7 +30,6 @@ class Begun:
     files_beside: dict[str, str] = dataclasses.field(default_factory=dict)
     default_networks: dict[str, str] = dataclasses.field(default_factory=dict)  # By `settings_key`.
     defaults: dict[str, Any] = dataclasses.field(default_factory=lambda: dict(DEFAULTS))
-    has_other_search: bool = False  # Whether it may hold games of a search that is not today's.
 
     @classmethod
     def read(cls, folder: Path | None) -> Self:

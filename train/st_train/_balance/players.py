@@ -141,9 +141,7 @@ class Cast:
         self.begun.agent_files.update(spec.hashes)
         self.begun.files_beside.update(spec.hashes_beside)
         parts = [spec.name, "+".join(each for _, each in spec.hashes + spec.hashes_beside) or None]
-        if self.begun.has_other_search and spec.searches and spec.kind == "network":
-            parts.append("played again")
-        return Player(spec.name, digest(*parts), spec)
+        return Player(spec.name, digest(*parts, *filter(None, [spec.search_edition])), spec)
 
     def agent(self, spelling: str | Spec, rules: Rules) -> Player:
         spec = entered(spelling, rules, self._move_seconds)

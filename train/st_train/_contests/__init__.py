@@ -1,6 +1,6 @@
 """Agents measured against each other: evaluations, ratings, tournaments and best responses."""
 
-from .best_response import Exploit, exploit
+from .best_response import DEFAULT_SEARCH, Exploit, SearchExploit, exploit
 from .contest import Contest, Means, deferring_files
 from .evaluation import DEFAULT_GAMES, Evaluation, WithoutLuck, evaluate
 from .exploiters import versions_of_exploit

@@ -1,4 +1,4 @@
-"""How much a network that is trained against one agent can take from it."""
+"""How much can be taken from one agent, by a network that is trained against it and by a search."""
 
 import contextlib
 import dataclasses
@@ -6,13 +6,15 @@ import os
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import st_env
+from st_agents._load import Spec
+from st_agents._search import MAX_BUDGET
 from st_env import Rules
 from st_env._rules import RulesLike
 from st_env._support import going_on_with, require, tidy_keys, whole_number
@@ -38,12 +40,28 @@ from .folder import UNFINISHED_FILE, in_use, prepared_folder, refuse_others, wri
 from .pairings import Lineup, Pairing, deals_for
 from .results import Signed, signature
 
-DEFAULT_MINUTES = 5
+DEFAULT_MINUTES, DEFAULT_SEARCH, MOST_SEARCH_GAMES = 5, 1000, 1000
 RESULTS_FILE = "exploit.json"
-_STREAM = (EVALUATION, 4)
-_SEATINGS = ((1, 0), (0, 2), (0, 0))  # Agent 0 is the target, and 1 and 2 exploit it as player 0 and 1.
+_STREAM, _SEARCH_STREAM = (EVALUATION, 4), (EVALUATION, 7)
+# Places in the lineup. Each pair is for player 0 and player 1.
+_TARGET, _EXPLOITERS, _SEARCHING_EXPLOITERS, _SEARCHING_TARGET = 0, (1, 2), (3, 4), 5
 _DIFFERENCES = np.linspace(-1, 1, 5)
 _FIXED = ("rules", "seed", "opponent", "seat", "init", "workers", "minutes", "steps")
+
+
+@pickled_in("st_train")
+@dataclasses.dataclass(frozen=True)
+class SearchExploit:
+    """The same figures for the `agents` that searched as player 0 and as player 1, on other deals."""
+
+    agents: tuple[str, ...]
+    games: int
+    score_by_seat: tuple[float, ...]
+    interval_by_seat: tuple[Interval, ...]
+    baseline_by_seat: tuple[float, ...]
+    baseline_interval_by_seat: tuple[Interval, ...]
+    gain_by_seat: tuple[float, ...]
+    gain_interval_by_seat: tuple[Interval, ...]
 
 
 @pickled_in("st_train")
@@ -53,6 +71,7 @@ class Exploit(Signed):
 
     `baseline_by_seat` is what the agent itself scores in that seat against itself, on the same deals,
     and `gain_by_seat` is how much more the exploiter scores. `games` counts the exploiters' games.
+    `search` has what a search gains, or None if none has played.
     """
 
     agent: str
@@ -68,6 +87,54 @@ class Exploit(Signed):
     baseline_interval_by_seat: tuple[Interval, ...]
     gain_by_seat: tuple[float, ...]
     gain_interval_by_seat: tuple[Interval, ...]
+    search: SearchExploit | None = None
+
+
+class _Tally:
+    """The games of two agents against the target, one in each seat, beside the target's own."""
+
+    def __init__(self, agents: Sequence[int]) -> None:
+        self.agents = agents
+        self._scores, self._baseline = Pairs(), Pairs()
+        self._gains = np.zeros((2, len(_DIFFERENCES)), np.int64)
+
+    def __bool__(self) -> bool:
+        return bool(self._scores)
+
+    def play(self, contest: Contest, stream: tuple[int, ...], deals: int, faults: Counter[int]) -> None:
+        seatings = (self.agents[0], _TARGET), (_TARGET, self.agents[1]), (_TARGET, _TARGET)
+        for played in contest.play([Pairing(seatings, stream, deals)]):
+            faults += played.faults
+            own = np.stack([played.scores[2], 1 - played.scores[2]])
+            self._scores += Pairs.of(played.by_seat)
+            self._baseline += Pairs.of(own)
+            self._gains += ((played.by_seat - own)[..., None] == _DIFFERENCES).sum(axis=1)
+
+    def figures(self) -> dict[str, Any]:
+        scores, baseline, seats = self._scores, self._baseline, range(2)
+        return {
+            "games": 2 * len(scores),
+            "score_by_seat": tuple(map(scores.score, seats)),
+            "interval_by_seat": tuple(map(scores.interval, seats)),
+            "baseline_by_seat": tuple(map(baseline.score, seats)),
+            "baseline_interval_by_seat": tuple(map(baseline.interval, seats)),
+            "gain_by_seat": tuple(float(_DIFFERENCES @ each) / len(scores) for each in self._gains),
+            "gain_interval_by_seat": tuple(difference_interval(_DIFFERENCES, each) for each in self._gains),
+        }
+
+
+def _searching(network: Spec, budget: int) -> Spec:
+    alone = network.network_alone()
+    return dataclasses.replace(alone, name=f"{alone.name}+search:{budget}", searches=True, budget=budget)
+
+
+def _searchers(target: Spec, trained: _Tally) -> list[int]:
+    """A network is the best model of itself, so it is searched around unless its exploiter is stronger."""
+    gains = trained.figures()["gain_interval_by_seat"]
+    return [
+        _SEARCHING_TARGET if target.kind == "network" and gain.low <= 0 else exploiter
+        for exploiter, gain in zip(_SEARCHING_EXPLOITERS, gains, strict=True)
+    ]
 
 
 @contextlib.contextmanager
@@ -92,6 +159,8 @@ def exploit(
     steps: int | None = None,
     init: str | os.PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
+    search: int = DEFAULT_SEARCH,
+    search_games: int | None = None,
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
     move_seconds: float | None = None,
@@ -107,6 +176,10 @@ def exploit(
     `init`, with any other `settings` of a training config. With `init`, `learning_rate` defaults to 0.003 and
     `entropy` to 0.02, since the rates for a new network would first undo a trained one.
 
+    Then a search with the budget `search` plays `search_games`: as many as `games`, up to 1,000. It is built
+    around the exploiter, or around the agent's own network if the exploiter gained nothing clear on that.
+    A budget of 0 leaves it out.
+
     `out` gets `exploit.json`, and `seat0.pt` and `seat1.pt`, which are agents like any checkpoint. They are
     saved after each stage of at most 200,000 steps. After a stop, `resume` goes on from `unfinished.zip`
     (format 1), which is removed at the end. Only the budget and the games may then change.
@@ -115,7 +188,12 @@ def exploit(
     """
     if resume and out is None:
         raise ConfigError("a resume needs the folder of the exploit: add --out")
-    deals = deals_for(games)
+    deals, search = deals_for(games), whole_number(search, "the search's budget", 0, MAX_BUDGET)
+    if search_games is not None and not search:
+        raise ConfigError("search_games has no effect without a search: leave it out")
+    search_deals = deals_for(
+        min(games, MOST_SEARCH_GAMES) if search_games is None else search_games, "search_games"
+    )
     seed = whole_number(seed, "a seed", 0, (1 << 62) - 1)
     for key in set(_FIXED) & set(tidy_keys(settings or {})):
         raise ConfigError(f"an exploiter's {key} is not among its training settings")
@@ -150,14 +228,12 @@ def exploit(
         )
         for seat in range(2)
     ]
-    scores, baseline, gains = Pairs(), Pairs(), np.zeros((2, len(_DIFFERENCES)), np.int64)
-
-    faults = Counter[int]()
+    faults, learned, searched = Counter[int](), _Tally(_EXPLOITERS), _Tally(())
 
     def results() -> Exploit | None:
-        if not scores:
+        if not learned:
             return None
-        seats = range(2)
+        names = tuple(lineup.agents[each].name for each in searched.agents)
         return Exploit(
             agent=target.name,
             rules=rules,
@@ -165,14 +241,9 @@ def exploit(
             init=first.name if first else None,
             steps=tuple(each.steps for each in trained),
             seconds=tuple(each.seconds for each in trained),
-            games=2 * len(scores),
-            score_by_seat=tuple(map(scores.score, seats)),
-            interval_by_seat=tuple(map(scores.interval, seats)),
-            baseline_by_seat=tuple(map(baseline.score, seats)),
-            baseline_interval_by_seat=tuple(map(baseline.interval, seats)),
-            gain_by_seat=tuple(float(_DIFFERENCES @ each) / len(scores) for each in gains),
-            gain_interval_by_seat=tuple(difference_interval(_DIFFERENCES, each) for each in gains),
-            **signature([*lineup.agents, *filter(None, [first])], faults),
+            **learned.figures(),
+            search=SearchExploit(names, **searched.figures()) if searched else None,
+            **signature([target, *exploiters, *filter(None, [first])], faults),
         )
 
     def files(found: Exploit, is_finished: bool) -> None:
@@ -186,11 +257,12 @@ def exploit(
             budget = f"{steps:,} steps" if minutes is None else f"{minutes:g} minutes"
             print(f"Training a best response in each seat, for {budget} each.", file=sys.stderr)
         trained = train_exploiters(runner, lessons, folder, resume, versions)
-        lineup = Lineup(rules, [target, *(each.agent for each in trained)], seed)
+        exploiters = [each.agent for each in trained]
+        networks = [each for each in (*exploiters, target) if search and each.kind == "network"]
+        lineup = Lineup(rules, [target, *exploiters, *(_searching(each, search) for each in networks)], seed)
         with (contest := Contest(lineup, means)).on(runner, folder, results, files):
-            for played in contest.play([Pairing(_SEATINGS, _STREAM, deals)]):
-                faults += played.faults
-                own = np.stack([played.scores[2], 1 - played.scores[2]])
-                scores, baseline = scores + Pairs.of(played.by_seat), baseline + Pairs.of(own)
-                gains += ((played.by_seat - own)[..., None] == _DIFFERENCES).sum(axis=1)
+            learned.play(contest, _STREAM, deals, faults)
+            if search and not contest.has_failed:
+                searched.agents = _searchers(target, learned)
+                searched.play(contest, _SEARCH_STREAM, search_deals, faults)
     return contest.results

@@ -82,7 +82,7 @@ def _difference(stored: Begun, now: Begun) -> str | None:
     if stored.agents != now.agents:
         changed = [new for old, new in zip(stored.agents, now.agents, strict=False) if old != new]
         if stored.names == now.names:
-            return f"the games of {now.names[now.agents.index(changed[0])]} before its files were changed"
+            return f"the games of {now.names[now.agents.index(changed[0])]} before it was changed"
         return f"the games of {', '.join(stored.names)}"
     for key in ("rules", "seed", "rounds"):
         if getattr(stored, key) != getattr(now, key):

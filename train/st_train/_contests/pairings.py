@@ -10,6 +10,7 @@ import numpy as np
 
 from st_agents._code import fingerprint, sha256
 from st_agents._load import Spec
+from st_agents._search import LARGE_BUDGET
 from st_env import Rules
 from st_env._core import layout as L
 from st_env._support import whole_number
@@ -18,7 +19,7 @@ from .._engine import Chunk, Played, Stream
 
 MAX_GAMES = 10**9
 # Deals in a job. Compiled agents need large batches, and slow ones short jobs.
-BATCHED_DEALS, USERS_DEALS, SEARCH_DEALS = 512, 32, 4
+BATCHED_DEALS, USERS_DEALS, SEARCH_DEALS, SMALL_SEARCH_DEALS = 512, 32, 4, 16
 
 
 def identity_of(agent: Spec) -> list[Any]:
@@ -123,8 +124,11 @@ def sizes(lineup: Lineup, pairing: Pairing, is_concurrent: bool) -> tuple[int, i
     agents = [lineup.agents[number] for seating in pairing.seatings for number in seating]
     if is_concurrent:
         return 1, 1
-    if any(agent.searches for agent in agents):
-        return SEARCH_DEALS, SEARCH_DEALS
+    if searches := [agent for agent in agents if agent.searches]:
+        are_small = all(
+            each.search_edition and (each.budget or LARGE_BUDGET) < LARGE_BUDGET for each in searches
+        )
+        return SEARCH_DEALS, SMALL_SEARCH_DEALS if are_small else SEARCH_DEALS
     if not all(agent.batched for agent in agents):
         return 1, USERS_DEALS  # A failure costs its whole chunk, so the first ones are small.
     return 2 * USERS_DEALS if any(agent.kind == "user" for agent in agents) else BATCHED_DEALS, BATCHED_DEALS

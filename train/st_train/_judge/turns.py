@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from st_agents import rollout
+from st_agents._search import goes_on
 from st_env import Batch, Game, Views
-from st_env._core import layout as L
 from st_env._games import join, records_of
 from st_env._support import generators
 
@@ -42,15 +42,6 @@ class Review(NamedTuple):
     wins: dict[int, float]  # Before each move: the expected score of its player, from his own view.
 
 
-def _goes_on(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """bool [n], from STATE [n] twice: whether the same player decides again, having seen no new card."""
-    rows, mover = np.arange(len(before)), before["player"]
-    had, has = (
-        each["hand"][rows, mover] | each["known"][rows, mover] | each["seen"] for each in (before, after)
-    )
-    return (after["player"] == mover) & (after["phase"] != L.OVER) & ~(has & ~had).any(1)
-
-
 def _worlds(views: Views, deals: int) -> Batch:
     return Batch.from_views(views, deals, np.tile(generators(0, deals), len(views)))
 
@@ -63,7 +54,7 @@ def _own_turns(judge: Any, views: Views) -> list[list[int]]:
         worlds.step(actions)
         for row, action in zip(rows, actions.tolist(), strict=True):
             turns[row].append(action)
-        going = _goes_on(before, records_of(worlds))
+        going = goes_on(before, records_of(worlds))
         worlds, rows = worlds[going], rows[going]
     return turns
 
@@ -94,13 +85,13 @@ def review_game(judge: Any, games: Sequence[Game], viewer: int | None = None) ->
     if not moves:
         return Review([], {})
     views = Batch.from_games([games[move] for move in moves], history=judge.needs_history).views()
-    goes_on = _goes_on(states[:-1], states[1:])
+    continued = goes_on(states[:-1], states[1:])
     played: dict[int, list[int]] = {}  # By the row of its first view.
     for row, move in enumerate(moves):
-        if not (move and goes_on[move - 1]):
+        if not (move and continued[move - 1]):
             turn = played[row] = []
         turn.append(actions[move])
-    if goes_on[moves[-1]]:  # The record ends within a turn.
+    if continued[moves[-1]]:  # The record ends within a turn.
         played.popitem()
 
     rows = [*played]
