@@ -76,7 +76,7 @@ def test_the_api_reference_explains_every_key_of_a_config_and_a_study():
 
 def test_the_studies_of_the_guide_are_valid(tmp_path):
     studies = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/guides/balance.md").read_text(), re.DOTALL)
-    assert len(studies) == 2
+    assert len(studies) == 3
     for study in studies:
         (tmp_path / "study.toml").write_text(study)
         assert read_study(tmp_path / "study.toml", {}).rules.preset == "st2"

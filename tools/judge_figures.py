@@ -14,7 +14,7 @@ from pathlib import Path
 import st_train
 from st_train._stats import t_score, z_score
 
-RATINGS = Path(st_train.__file__).with_name("_play") / "ratings.json"
+RATINGS = Path(st_train.__file__).with_name("_stats") / "ratings.json"
 
 
 def saving(agent: str, rules: str, games: int, seconds: float, workers: int | None) -> None:

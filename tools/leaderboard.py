@@ -9,7 +9,7 @@ from pathlib import Path
 
 import st_train
 
-RATINGS = Path(st_train.__file__).with_name("_play") / "ratings.json"
+RATINGS = Path(st_train.__file__).with_name("_stats") / "ratings.json"
 
 
 def measure(agents: list[str], presets: list[str], games: int | None) -> None:

@@ -1,13 +1,15 @@
 """The rule options, the presets, and the checks that a mix of options makes a game."""
 
 import re
+from collections import Counter
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from .._core.layout import FACE_NAMES, MAX_COLOURS, MAX_HAND, MAX_LANES
 from .._migrations import pickled_options
-from .._support import Bool, Int, Model, Word, brief, nearest, unversioned, versions_now, word
+from .._support import Bool, Int, Model, Word, brief, nearest, tidy_keys, unversioned, versions_now, word
 from .tactics import SHIELD_VALUES, SPY_VALUE, TACTICS
 
 MAX_MAIN_CARDS = 64
@@ -59,6 +61,9 @@ OFFERED_PRESETS = tuple(dict.fromkeys(map(unversioned, PRESET_OPTIONS)))
 
 def versioned_preset(name: Any) -> Any:
     return versions_now(PRESET_OPTIONS).get(word(name), word(name)) if isinstance(name, str) else name
+
+
+_TILE = "wall."  # With a number, the option for one tile.
 
 
 def _items(value: Any) -> list[str]:
@@ -187,18 +192,54 @@ def hand_sizes(options: Options) -> tuple[int, int]:
     return options.hand_size, options.second_hand_size or options.hand_size
 
 
+def is_tile(key: Any) -> bool:
+    return isinstance(key, str) and key.startswith(_TILE)
+
+
+def flat_options(options: Mapping[Any, Any]) -> dict[Any, Any]:
+    """With tidy keys. TOML reads `wall.3 = ...` as a table, which becomes that one key again."""
+    options = tidy_keys(options)
+    if not isinstance(tiles := options.get("wall"), Mapping):
+        return options
+    flat = [(key, value) for key, value in options.items() if key != "wall"]
+    flat += [(word(f"{_TILE}{number}"), tile) for number, tile in tiles.items()]
+    for key, count in Counter(key for key, _ in flat).items():
+        if count > 1:
+            raise ValueError(f"the key {brief(key)} is given twice")
+    return dict(flat)
+
+
+def overridden(options: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Both are flat. A whole wall replaces single tiles too."""
+    return {key: each for key, each in options.items() if not (is_tile(key) and "wall" in changes)} | changes
+
+
+def _with_tiles(wall: tuple[str, ...], tiles: dict[str, Any]) -> tuple[str, ...]:
+    changed, places = list(wall), {f"{_TILE}{place + 1}": place for place in range(len(wall))}
+    for key, tile in tiles.items():
+        if key not in places:
+            raise ValueError(f"there is no {brief(key)}: the tiles are {_TILE}1 to {_TILE}{len(wall)}")
+        if not isinstance(tile, str):
+            raise ValueError(f"{key} is one tile, like '3 high/3 run', not {brief(tile)}")
+        changed[places[key]] = tile
+    return _wall(changed)
+
+
 def with_preset(preset: Any, options: dict[str, Any]) -> dict[str, Any]:
     """A preset's options with some overridden, not yet checked. Raises ValueError for an unknown name."""
     preset = versioned_preset(preset)
     if not isinstance(preset, str) or preset not in PRESET_OPTIONS:
         raise ValueError(f"unknown preset {brief(preset)}: {nearest(preset, OFFERED_PRESETS)}")
     base = PRESET_OPTIONS[preset]
-    for name in options:
+    tiles = {key: tile for key, tile in options.items() if is_tile(key)}
+    options = {key: each for key, each in options.items() if key not in tiles}
+    for name in (*options, *["wall"] * bool(tiles)):
         if name not in base:
             if name in _ST1 or name in _ST2:
                 raise ValueError(f"{name} is an option of the other game, not of {preset}")
             raise ValueError(f"unknown option {brief(name)}: {nearest(name, base)}")
     merged = {"preset": preset, **base, **options}
     if "wall" in merged:
-        merged["lanes"] = len(_wall(merged["wall"]))
+        merged["wall"] = _with_tiles(_wall(merged["wall"]), tiles)
+        merged["lanes"] = len(merged["wall"])
     return merged

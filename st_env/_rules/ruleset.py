@@ -7,13 +7,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._support import brief, checked, is_format, nearest, read_toml, tidy_keys, whole_number, word
+from .._support import brief, checked, is_format, nearest, read_toml, whole_number, word
 from ..errors import IllegalMove, RulesError, SchottenError
 from ..pickles import pickled_in
 from .notation import spell_move
 from .numbering import Codebook
 from .observation import observation_parts, split
-from .options import OFFERED_PRESETS, PRESET_OPTIONS, Options, with_preset
+from .options import OFFERED_PRESETS, PRESET_OPTIONS, Options, flat_options, overridden, with_preset
 
 PRESETS = tuple(PRESET_OPTIONS)
 RULES_FORMAT = 1
@@ -21,11 +21,11 @@ RULES_FORMAT = 1
 KEYS_BESIDE_RULES = frozenset(
     """
     advantage_lambda agents along_training also anneal_steps average base clip cool_until device entropy
-    entropy_moves exploiters fairest families fork_turns games grid head_width init keep lane_lambda
+    entropy_moves exploiters fairest families fork_turns games grid head_width init interest keep lane_lambda
     lane_weight lane_width learning_rate minibatch minutes monitor_games monitor_seconds monitor_steps
-    move_seconds move_width muon name network network_args on_fault opponent pool_share pool_size prune
-    save_seconds seat seed steps strength train_mode training trunk_width value_lambda value_weight variants
-    workers
+    move_seconds move_width muon name network network_args on_fault opponent pairings pool_share pool_size
+    prune save_seconds seat seed steps strength train_mode training trunk_width value_lambda value_weight
+    variants workers
     """.split()  # noqa: SIM905
 )
 
@@ -135,7 +135,7 @@ def _changes(rules: Rules) -> tuple[tuple[str, Any], ...]:
 
 def _file_options(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The options at the top of a TOML file, together with those of its `rules` entry."""
-    data = tidy_keys(read_toml(path))
+    data = flat_options(read_toml(path))
     version = data.pop("format", RULES_FORMAT)
     if not is_format(version, RULES_FORMAT):
         raise RulesError(f"format {brief(version)} is unknown; this version reads format {RULES_FORMAT}")
@@ -152,7 +152,7 @@ def _options(source: Any) -> dict[str, Any]:
         return {"preset": source}
     if not isinstance(source, Mapping):
         raise RulesError(f"rules are a preset's name or a table of options, not {brief(source)}")
-    return tidy_keys(source)
+    return flat_options(source)
 
 
 @functools.lru_cache(maxsize=256, typed=True)
@@ -198,7 +198,7 @@ def rules(preset: RulesLike = "st1", **options: Any) -> Rules:
             given = preset.to_dict()
         else:
             given = _file_options(preset) if is_file else _options(preset)  # type: ignore[arg-type]
-        given |= tidy_keys(options)
+        given = overridden(given, flat_options(options))
         if "preset" not in given:
             raise RulesError(f"the key 'preset' is missing: {nearest('', OFFERED_PRESETS)}")
         merged = with_preset(given.pop("preset"), given)

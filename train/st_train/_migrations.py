@@ -23,6 +23,7 @@ _CARDS_OF_0_2 = {
     **{"advantage_lambda": 0.55, "value_lambda": 0.8, "lane_lambda": 1.0},
     **{"value_weight": 2.0, "lane_weight": 2.0},
 }
+_AGENTS_OF_0_2 = (["odds"], ["random", "greedy", "odds"])  # The defaults of a quick answer, and of a study.
 _PPO = re.compile(r"\s*ppo(?=\s*(?:$|[+~]))", re.IGNORECASE)
 
 
@@ -84,8 +85,11 @@ def _chose_odds(settings: dict[str, Any]) -> bool:
 
 
 def stored_study(marker: dict[str, Any]) -> dict[str, Any]:
-    """A study's study.json. Version 0.1 named no default network, and 0.2 had other defaults for `cards`."""
+    """A study's study.json. Version 0.1 named no default network, and 0.2 had other defaults."""
     marker = {"defaults": {"new cards": _CARDS_OF_0_2}} | marker
+    listed = marker["study"].get("agents")
+    were_default = (each for each in _AGENTS_OF_0_2 if listed == [{"agent": name} for name in each])
+    marker = {"default_agents": next(were_default, [])} | marker
     if "versions" in marker:
         return marker
     is_first = marker.get("default_network", "odds") == "odds"

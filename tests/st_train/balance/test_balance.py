@@ -5,6 +5,7 @@ import csv
 import html.parser
 import json
 import os
+import re
 import shutil
 import signal
 import statistics
@@ -158,7 +159,7 @@ def test_the_stored_sample_still_repeats():
     for study in (SAMPLES / "study.toml", stored["study"]):
         report = st_train.balance(study)
         assert (
-            report.keys() == stored.keys() and report["endings"][0]["games"] == stored["endings"][0]["games"]
+            report.keys() >= stored.keys() and report["endings"][0]["games"] == stored["endings"][0]["games"]
         )
         for arm, old in zip(report["variants"], stored["variants"], strict=True):
             assert arm["results"][0]["effect"]["interval"] == pytest.approx(
@@ -310,6 +311,25 @@ def test_a_study_with_training_reports_every_part(trained):
     assert st_agents.load(folder / "out" / longer["training"]["networks"][0], report["rules"])
 
 
+def test_every_section_fits_a_phone(trained, browser, tmp_path):
+    long_name = "A variant whose name goes on and on, far_past_the_width_of_any_phone_screen"
+    study = BOTS | {"agents": ["random", "greedy"], "strength": {"games": 20}, "name": long_name}
+    study |= {"variants": [{"name": long_name, "rules": "st2-tactics"}], "pairings": [["greedy", "random"]]}
+    study |= {"families": {name: "greedy" for name in "abcd"}, "fairest": {"wall.2": ["2 low/4 colour"]}}
+    st_train.balance(study, out=tmp_path, workers=1)
+    page, sections = browser.new_page(viewport={"width": 390, "height": 720}), set()
+    for folder in (trained[0] / "out", tmp_path):
+        page.goto((folder / "report.html").as_uri())
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        sections |= set(page.locator("h2").all_inner_texts())
+        cut_off = """all => all.filter(each => each.getBoundingClientRect().right > 390
+            || (each.clientWidth && each.scrollWidth > each.clientWidth + 1)).map(each => each.textContent)"""
+        assert page.locator("html, body *").evaluate_all(cut_off) == []
+        assert page.locator("td[data-heading=Correlation]").first.is_visible()
+    template = (Path(st_train.__file__).parent / "_balance" / "report.html").read_text()
+    assert sections == set(re.findall("<h2>(.*)</h2>", template))
+
+
 def test_an_existing_run_is_followed_along_its_snapshots(trained, tmp_path):
     folder, report = trained
     network = folder / "out" / report["base"]["results"][-1]["training"]["networks"][0]
@@ -389,7 +409,8 @@ def test_the_findings_name_the_favourite_and_every_agent_of_a_variant(tmp_path, 
     study += "[grid]\ncauldrons = [1]\n"
     (tmp_path / "study.toml").write_text(study)
     out = schotten(capfd, "balance", tmp_path / "study.toml", "--out", tmp_path / "out", "--workers", 1)[1]
-    assert "the Defender is favoured" in out
+    assert "the Attacker is favoured" in out and "Players: greedy." in out
+    assert "the favourite is the Attacker with greedy, and the Defender with random" in out
     assert all(name in out.partition("verdict")[2] for name in ("greedy", "random"))
     assert "training seeds" not in (tmp_path / "out/report.html").read_text()
     assert "even: 50%" in (tmp_path / "out/plots/skill.svg").read_text()

@@ -99,7 +99,7 @@ def test_a_variant_is_compared_with_the_base_trained_in_the_same_way():
     short, long = (f"trained from scratch for {steps} steps" for steps in ("1,000", "5,000"))
     assert outline(plan)["base"] == [("random", 0, 1800), ("odds", 0, 50), (short, 5, 900), (long, 3, 1800)]
     assert outline(plan)["retreat=false"] == [("random", 0, 900), ("odds", 0, 50), (short, 2, 900)]
-    assert plan.headline.label == long
+    assert plan.subject.label == long
     assert all(series.label == base.label for series, base in plan.controls.items())
     assert len(plan.controls) == 6
     assert len({network.seed for network in plan.networks}) == len(plan.networks)

@@ -64,7 +64,7 @@ def test_a_search_over_walls_and_options_reports_fresh_scores_and_keeps_its_jobs
     assert again["player0_score"] == pytest.approx(best["player0_score"], abs=0.07)
     assert "The fairest rules" in (tmp_path / "report.html").read_text()
     with (tmp_path / "games.csv").open() as file:
-        assert len(list(csv.DictReader(file))) == report["total_games"] == 600 * (1 + FINALISTS)
+        assert len(list(csv.DictReader(file))) == report["total_games"] == 2 * 600 * (1 + FINALISTS)
     monkeypatch.setattr(
         "st_train._jobs.Runner.map", lambda self, work, jobs, **_: [pytest.fail() for _ in jobs]
     )

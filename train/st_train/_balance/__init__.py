@@ -1,4 +1,4 @@
-"""The balance lab. A study (`study`) becomes a `plan`, whose jobs are `run` into a `folder`.
+"""The balance lab. A study (`study`) becomes a `plan`, whose `series` are `run` into a `folder`.
 Their rows (`games`) are summed up (`tally`, `figures`) and shown (`sheet`, `plots`, `page`)."""
 
 from .api import balance

@@ -32,8 +32,8 @@ def balance(
     """Who wins under these rules, and why. Returns what `report.json` holds.
 
     `study` is a TOML file or a dict. `rules` and `seed` override its keys, and so do `agents` and `games`, in
-    `base` and in each variant too. Without a study, the agents just play themselves: `balance(rules="st2",
-    agents="odds", games=10_000)`.
+    `base` and in each variant too. Without a study, `ppo` or the agents just play themselves:
+    `balance(rules="st2", agents="odds", games=10_000)`.
 
     The folder `out` gets `report.html`, `report.json`, `games.csv`, `plots/` and the trained `networks/`.
     From its `study.json` and `jobs/` a second call carries on. With `update` it accepts a changed study, and
@@ -45,15 +45,21 @@ def balance(
     **The report.** Scores and shares run from 0 to 1.
 
     - `format` (1), `version`, `name`, `rules`, `seed` and `seats` say what was measured.
-    - `players`, `player0_score`, `interval`, `games`, `endings` and `turns` are the headline.
-      `sampling_error` is half the interval of the games alone, and `seed_spread` the seeds' standard
-      deviation, or null.
-    - `base` and each of `variants` have `name`, `rules`, `changes`, `results` and `readings`: the unofficial
-      rules that it rests on, which are `shared` if the base has them too.
+    - `players`, `player0_score`, `interval`, `games`, `endings` and `turns` are the headline, from the
+      strongest players. `sampling_error` is half the interval of the games alone, and `seed_spread` the
+      seeds' standard deviation, or null.
+    - `base` and each of `variants` have `name`, `rules`, `changes`, `results`, the `players` who lead them,
+      `pairings`, `interest` and `readings`: the unofficial rules that it rests on, which are `shared` if the
+      base has them too.
+    - `pairings` are results that also have their two `agents`. Those of the base stand at the top too.
+    - `interest` is null, or has `skill` (`players`, `against`, `score`, `interval` and `games`), and the
+      `mean` and `interval` of `lead_changes` and of `decided`, in so many `games` of its `players`.
     - `along_training`, `exploiters` and `deal` are those sections of the page.
-    - `fairest` lists the finalists, best first, with `rules`, `changes`, the `player0_score` and `interval`
-      of the strongest level, and `results`. `fairest_search` has the `combinations`, how many more were
-      `refused`, and the `games` that chose, which `games.csv` leaves out.
+    - `fairest` lists the finalists, best first, with `rules`, `changes`, those as `advice`, `results`,
+      `pairings`, `interest`, and a `verdict`: `even`, `not even` or `not resolved`. Their `player0_score`
+      and `interval` are the strongest level's, or the first pairing's. `fairest_search` says whether it
+      `found` even rules, and has the `combinations`, how many more were `refused`, and the `games` that
+      chose, which `games.csv` leaves out.
     - `families` has `names`, `cross_play` by the families of player 0 and player 1, and the `differences`
       between their own scores.
     - `study` has the study with its defaults filled in, which this function accepts; `agent_files` the
@@ -69,8 +75,8 @@ def balance(
     begins with `=`, `+`, `-` or `@` gets an apostrophe before it, so that a spreadsheet shows it as text.
 
     - `format` (1), `version`, `seed`, `variant`, and `rules` as JSON.
-    - `part` is why it was played: `agent`, `trained`, `strength`, `snapshot`, `exploiter`, `families` or
-      `deal`.
+    - `part` is why it was played: `agent`, `trained`, `pairing`, `strength`, `skill`, `snapshot`,
+      `exploiter`, `families` or `deal`.
     - `player0` and `player1` are the agents; a trained one with its steps, origin and training seed.
     - `deal` counts from 0. With one seed, equal numbers are the same shuffle.
     - `player0_score`, `winner` (empty in a draw), `reason`, `turns` and `deck_left` describe the end.

@@ -22,13 +22,15 @@ def settings_key(settings: Mapping[str, Any]) -> str:
 
 @dataclasses.dataclass
 class Begun:
-    """A study goes on with the `versions`, `default_networks` and training `defaults` that it began with."""
+    """A study goes on with the `versions`, the default agents and networks, and the training `defaults` that
+    it began with."""
 
     versions: dict[str, str]
     study: dict[str, Any] | None = None  # None if no study has begun there.
     agent_files: dict[str, str] = dataclasses.field(default_factory=dict)
     files_beside: dict[str, str] = dataclasses.field(default_factory=dict)
     default_networks: dict[str, str] = dataclasses.field(default_factory=dict)  # By `settings_key`.
+    default_agents: list[str] = dataclasses.field(default_factory=list)  # Unless they are today's.
     defaults: dict[str, Any] = dataclasses.field(default_factory=lambda: dict(DEFAULTS))
 
     @classmethod

@@ -10,11 +10,13 @@ from collections.abc import Callable, Sequence
 
 from st_env import Rules
 
-from .plan import Plan, Series
+from .plan import Plan
+from .series import Series
 
 FINALISTS = 5
 _FIRST_GAMES = 200  # Each round triples a candidate's games, and keeps a third of the candidates
 _FEWEST_KEPT = 20  # or this many.
+_HOPELESS = 5  # Standard errors behind the last who would be a finalist.
 _CHOOSING_DEALS = 10**9  # Where they begin: beyond those of any other series.
 
 # Trains and plays what is missing of some series under a title, and gives player 0's total in each.
@@ -24,7 +26,8 @@ Play = Callable[[str, Sequence[Series]], list[float]]
 def _screening_levels(plan: Plan, rules: Rules) -> list[Series]:
     """Agents that search wait for the finalists, unless there are no others. Without any, `odds` plays."""
     levels = [each for each in plan.series_for(rules) if not each.networks] or [plan.stand_in(rules)]
-    return [each for each in levels if each.game_seconds < 1] or levels[:1]
+    quick = [each for each in levels if each.game_seconds < 1 or each.part == "pairing"]
+    return quick or levels[:1]
 
 
 def _screened(plan: Plan, play: Play) -> list[Rules]:
@@ -41,7 +44,8 @@ def _screened(plan: Plan, play: Play) -> list[Rules]:
             totals[rules] = [total + next(scores) for total in totals[rules]]
         distances = {rules: max(abs(total / games - 0.5) for total in totals[rules]) for rules in alive}
         alive = sorted(alive, key=distances.__getitem__)[: max(_FEWEST_KEPT, math.ceil(len(alive) / 3))]
-        done = games
+        reach = distances[alive[FINALISTS - 1]] + _HOPELESS * 0.5 / math.sqrt(games)
+        alive, done = [rules for rules in alive if distances[rules] <= reach], games
     return alive[:FINALISTS]
 
 

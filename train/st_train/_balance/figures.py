@@ -7,19 +7,32 @@ from typing import Any
 
 import numpy as np
 
-from st_env import __version__
+from st_env import Rules, __version__
 
 from .._stats import with_seeds
 from . import intervals
+from .advice import advice
+from .leaders import followed, member_scores
 from .mechanisms import mechanisms, moments
-from .plan import Plan, Series
+from .plan import Plan
 from .readings import readings
-from .study import Arm, differences
+from .series import Series
+from .study import Arm, finalist_arm
 from .tally import Tally, joint
 
 REPORT_FORMAT = 1
 RETRAINED = "retrained"
+SEATS = {"st1": ["first player", "second player"], "st2": ["Attacker", "Defender"]}
+EVEN = 0.025  # Rules are even if each score is so near to a half, and its interval within twice that.
 Data = dict[str, Any]
+
+
+def evenness(results: list[Data]) -> str:
+    if any(low > 0.5 + EVEN or high < 0.5 - EVEN for low, high in (each["interval"] for each in results)):
+        return "not even"
+    are_near = all(abs(each["player0_score"] - 0.5) <= EVEN for each in results)
+    are_sure = all(abs(end - 0.5) <= 2 * EVEN for each in results for end in each["interval"])
+    return "even" if are_near and are_sure else "not resolved"
 
 
 class Figures:
@@ -31,8 +44,11 @@ class Figures:
         tallies: dict[Series, Tally],
         scores: Callable[[Series], Iterator[np.ndarray]],
         judged: dict[Series, Data | None],
+        courses: dict[Series, Data],
     ) -> None:
-        self._plan, self._tallies, self._scores, self._judged = plan, tallies, scores, judged
+        self._plan, self._tallies, self._scores = plan, tallies, scores
+        self._judged, self._courses = judged, courses
+        self._seats = SEATS[plan.study.rules.game]
 
     def _joint(self, first: Series, second: Series) -> np.ndarray:
         return joint(self._scores(first), self._scores(second))
@@ -55,12 +71,9 @@ class Figures:
             "games": series.games,
         }
 
-    def _strength(self, series: Series) -> Data | None:
-        """Against the yardstick. Its seatings seat the players measured first and second by turns."""
-        if (match := self._plan.strength.get(series)) is None:
-            return None
-        totals = self._tallies[match].seating_scores
-        by_player = (totals[0::2] + match.each - totals[1::2]) / (2 * match.each)
+    def _match(self, match: Series) -> Data:
+        """The score of some players against one other, in both seats."""
+        by_player = member_scores(match, self._tallies[match].seating_scores)
         interval = intervals.share_interval(float(by_player.mean()) * match.games, match.games)
         if len(by_player) > 1:
             interval = list(with_seeds(interval, by_player))
@@ -90,7 +103,22 @@ class Figures:
                 "seed_scores": seeds.tolist(),
                 "seed_spread": seeds.std(ddof=1),
             }
-        return result | {"strength": self._strength(series), "mechanisms": mechanisms(self._tallies[series])}
+        if series.part == "pairing":
+            result["agents"] = [each.name for each in series.seatings[0]]
+        match = self._plan.strength.get(series)
+        return result | {
+            "strength": match and self._match(match),
+            "mechanisms": mechanisms(self._tallies[series]),
+        }
+
+    def _interest(self, key: str | Rules) -> Data | None:
+        if (match := self._plan.skill.get(key)) is None:
+            return None
+        series = followed(self._plan, key)
+        return {
+            "skill": {"players": match.label} | self._match(match),
+            "players": series.label,
+        } | self._courses[series]
 
     def _effects(self) -> dict[Series, Data]:
         """Each level of skill is one family of comparisons."""
@@ -122,12 +150,14 @@ class Figures:
         return {
             "name": arm.name,
             "rules": arm.rules.to_dict(),
-            "changes": differences(arm.rules, base),
+            "changes": arm.changes,
+            "players": self._plan.leaders[arm.name].label,
             "readings": [each._asdict() | {"shared": each in readings(base)} for each in readings(arm.rules)],
-            "results": [
-                self._result(series) | {"effect": effects.get(series)}
-                for series in self._plan.results[arm.name]
-            ],
+            **{
+                key: [self._result(series) | {"effect": effects.get(series)} for series in own[arm.name]]
+                for key, own in (("results", self._plan.results), ("pairings", self._plan.pairings))
+            },
+            "interest": self._interest(arm.name),
         }
 
     def _along_training(self) -> list[Data]:
@@ -200,25 +230,35 @@ class Figures:
         plan, found = self._plan, []
         for rules, series in plan.finalists.items():
             results = [self._result(each) for each in series]
-            best = {key: results[-1][key] for key in ("players", "player0_score", "interval", "games")}
-            changes = differences(rules, plan.study.rules)
-            found.append({"rules": rules.to_dict(), "changes": changes, **best, "results": results})
+            leading = results[series.index(followed(plan, rules))]
+            changes = finalist_arm(plan.study, rules).changes
+            found.append(
+                {
+                    "rules": rules.to_dict(),
+                    "changes": changes,
+                    "advice": advice(changes, rules, plan.study.rules, self._seats),
+                    "verdict": evenness(results),
+                    **{key: leading[key] for key in ("players", "player0_score", "interval", "games")},
+                    "results": results,
+                    "pairings": [each for each in results if "agents" in each],
+                    "interest": self._interest(rules),
+                }
+            )
         search = {"combinations": len(plan.combinations), "refused": plan.refused, "games": plan.screened}
+        search["found"] = any(each["verdict"] == "even" for each in found)
         return {"fairest": found, "fairest_search": search} if found else {}
 
     def report(self) -> Data:
         plan, effects = self._plan, self._effects()
         base, *variants = (self._arm(arm, effects) for arm in plan.arms)
-        headline = base["results"][plan.results[base["name"]].index(plan.headline)]
+        headline = base["results"][plan.results[base["name"]].index(plan.leaders[base["name"]])]
         return {
             "format": REPORT_FORMAT,
             "version": __version__,
             "name": plan.study.name or f"The balance of {plan.study.rules}",
             "rules": base["rules"],
             "seed": plan.study.seed,
-            "seats": ["Attacker", "Defender"]
-            if plan.study.rules.game == "st2"
-            else ["first player", "second player"],
+            "seats": self._seats,
             **{
                 key: headline[key]
                 for key in ("players", "player0_score", "interval", "sampling_error", "games")
@@ -226,6 +266,7 @@ class Figures:
             "seed_spread": headline["training"] and headline["training"]["seed_spread"],
             **{key: headline["mechanisms"][key] for key in ("endings", "turns")},
             "base": base,
+            "pairings": base["pairings"],
             "variants": variants,
             "along_training": self._along_training(),
             "exploiters": self._exploiters(),

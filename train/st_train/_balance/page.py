@@ -25,10 +25,11 @@ def _shares(result: Data, seats: Sequence[str]) -> dict[str, str]:
     return row
 
 
-def _mechanisms(results: Sequence[Data], seats: Sequence[str]) -> tuple[list[str], list[dict[str, str]]]:
+def _mechanisms(results: Sequence[Data], seats: Sequence[str]) -> tuple[list[str], list[list[str]]]:
     rows = [_shares(result, seats) for result in results]
     headings = {key: None for row in rows for key in row}
-    return sorted(headings, key=lambda key: (key != "Turns", ":" not in key)), rows
+    columns = sorted(headings, key=lambda key: (key != "Turns", ":" not in key))
+    return columns, [[row.get(key, "0") for key in columns] for row in rows]
 
 
 def page(report: Data, plots: dict[str, str], narrow_plots: dict[str, str]) -> str:
@@ -42,7 +43,7 @@ def page(report: Data, plots: dict[str, str], narrow_plots: dict[str, str]) -> s
     jinja.filters.update(
         percent=words.percent,
         capital=words.capital,
-        best=words.best_result,
+        best=words.leading,
         options=spell_options,
         embedded=lambda svg: "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode(),
         count_of="{:,}".format,

@@ -1,92 +1,28 @@
 """From a study to the networks that it trains and the games that it plays. Nothing is run here."""
 
-import dataclasses
 import itertools
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from st_agents._load import built_in
+from st_agents._load import Spec, built_in
 from st_env import Rules
 from st_env._support import going_on_with
 
-from .._engine import Chunk
 from .._ppo import FINE_TUNING, ConfigError
 from .begun import Begun
-from .games import BLOCK, ROW, Recorder, streams
+from .games import BLOCK
 from .players import Cast, Network, Player, blaming, digest, seed_for
+from .series import Seating, Series
 from .study import Arm, Study, Training, arms, combinations, family_arms, finalist_arm, read_study
 
-QUICK = {"rules": "st1", "agents": "odds", "training": False, "strength": False}
+QUICK = {"rules": "st1", "training": False}
+_QUICK_AGENT, _QUICK_JOB = "ppo", 250
+_QUICK_GAMES = (4000, 2000)  # Without and with tactic cards: under half a minute on two cores.
 REPLAYED_DEALS = 4000
-
-Seating = tuple[Player, Player]
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class Series:
-    """Games that are summed up together: `each` at every seating, on consecutive deals from `first`."""
-
-    arm: str
-    rules: Rules
-    part: str
-    label: str
-    seatings: Sequence[Seating]
-    each: int
-    networks: Sequence[Network] = ()  # If the seatings are every pairing of these.
-    first: int = 0
-
-    @property
-    def games(self) -> int:
-        return self.each * len(self.seatings)
-
-    @property
-    def game_seconds(self) -> float:
-        return sum(player.game_seconds for player in self.seatings[0])
-
-    def stretches(self) -> Iterator["Stretch"]:
-        """The jobs, each a few seconds' work within one block of deals."""
-        size = BLOCK if self.game_seconds < 2e-3 else 200 if self.game_seconds < 0.1 else 10
-        for seating in range(len(self.seatings)):
-            start = self.first + seating * self.each
-            end = start + self.each
-            while start < end:
-                stop = min(end, (start // size + 1) * size)
-                yield Stretch(self, seating, start, stop)
-                start = stop
-
-
-class Stretch(NamedTuple):
-    series: Series
-    seating: int
-    start: int
-    stop: int
-
-    @property
-    def players(self) -> Seating:
-        return self.series.seatings[self.seating]
-
-    @property
-    def chance(self) -> int:
-        return seed_for(self.series.arm, self.series.part, self.series.label)
-
-    def chunk(self, seed: int) -> Chunk:
-        """Without its players, which are loaded only to play it."""
-        rules, (block, offset) = self.series.rules, divmod(self.start, BLOCK)
-        shared = ROW.descr, rules.to_dict(), [player.key for player in self.players], seed
-        return Chunk(
-            digest(*shared, block, self.chance)[:16],
-            digest(*shared, self.start, self.stop, self.chance)[:24],
-            rules,
-            (),
-            *streams(seed, block, self.chance),
-            offset,
-            self.stop - self.start,
-            chance=seed_for(seed, self.start, self.chance),
-            watcher=Recorder,
-        )
+_PAIRING_JOB = 1000
 
 
 def _alike(first: Training, second: Training) -> bool:
@@ -96,15 +32,19 @@ def _alike(first: Training, second: Training) -> bool:
 class Plan:
     """Making one loads every agent, so that whatever is wrong with a study shows before any work."""
 
-    def __init__(self, study: Study, cast: Cast) -> None:
-        self.study, self.arms, self._cast = study, arms(study), cast
+    def __init__(self, study: Study, cast: Cast, job: int = BLOCK) -> None:
+        self.study, self.arms, self._cast, self._job = study, arms(study), cast, job
         self.begun = cast.begun
         self.begun.study = study.as_data()
         self.results: dict[str, list[Series]] = {arm.name: self._levels(arm) for arm in self.arms}
         self.controls: dict[Series, Series] = {}  # For a variant's series, the base's that is like it.
         self._add_training()
+        self.pairings = {arm.name: self._pairings(arm) for arm in self.arms}
+        for own in list(self.pairings.values())[1:]:
+            self.controls |= dict(zip(own, self.pairings[self.arms[0].name], strict=True))
         base = self.results[self.arms[0].name]
-        self.headline = base[-1] if self.arms[0].training or not self.arms[0].levels else self._last_level()
+        # What exploiters and snapshots follow: the base's own networks, or else its last agent.
+        self.subject = base[-1] if self.arms[0].training or not self.arms[0].levels else self._last_level()
         self.strength = self._strength()
         self.replays = self._replays()
         self.exploiters: list[Network] = []
@@ -120,15 +60,32 @@ class Plan:
         self.combinations, self.refused = combinations(study)
         self.finalists: dict[Rules, list[Series]] = {}  # Once they are chosen: the best first.
         self.screened = 0  # The games that chose them.
+        # Once the games are played, by a variant's name or a finalist's rules: who leads its findings, and
+        # those players against a weaker one.
+        self.leaders: dict[str | Rules, Series] = {}
+        self.skill: dict[str | Rules, Series] = {}
+        if study.measures_interest and study.interest.against:
+            for arm in self.arms:
+                self.weaker(study.interest.against, arm.rules)
         # One of each preset and kind of deck is enough to try the agents, and to note their files.
         for rules in {(each.preset, bool(each.tactics)): each for each in self.combinations}.values():
             self.series_for(rules)
 
     def series_for(self, rules: Rules) -> list[Series]:
-        """A finalist's games at each level of skill, the strongest last."""
+        """The games that a finalist is to make even: the pairings, or else each level of skill."""
         arm = finalist_arm(self.study, rules)
+        if self.study.pairings:
+            return self._pairings(arm)
         trained = [self._trained(arm, arm.training, arm.training_key)] if arm.training else []
         return [*self._levels(arm), *trained]
+
+    def levels_for(self, rules: Rules) -> list[Series]:
+        """A finalist's players who meet their equals."""
+        return self._levels(finalist_arm(self.study, rules)) if self.study.pairings else self.finalists[rules]
+
+    def weaker(self, spelling: str | Spec, rules: Rules) -> Player:
+        with blaming("interest.against"):
+            return self._cast.agent(spelling, rules)
 
     def stand_in(self, rules: Rules) -> Series:
         player = self._cast.agent(built_in("odds"), rules)
@@ -141,7 +98,7 @@ class Plan:
             own[name] = (
                 self._trained(arm, arm.training, arm.training_key) if arm.training else self._levels(arm)[0]
             )
-            members[name] = list(dict.fromkeys(first for first, _ in own[name].seatings))
+            members[name] = own[name].members
 
         def across(a: str, b: str) -> Series:
             seatings = list(itertools.product(members[a], members[b]))
@@ -163,7 +120,22 @@ class Plan:
                 player = self._cast.agent(spelling, arm.rules)
                 if player.name in found:
                     raise ConfigError(f"{player.name} is listed twice")
-            found[player.name] = Series(arm.name, arm.rules, "agent", player.name, [(player, player)], games)
+            seatings = [(player, player)]
+            found[player.name] = Series(
+                arm.name, arm.rules, "agent", player.name, seatings, games, job=self._job
+            )
+        return list(found.values())
+
+    def _pairings(self, arm: Arm) -> list[Series]:
+        found: dict[str, Series] = {}
+        for i, spellings in enumerate(self.study.pairings, 1):
+            with blaming(f"pairings[{i}]" + f", for the variant {arm.name!r}" * (arm is not self.arms[0])):
+                first, second = (self._cast.agent(each.strip(), arm.rules) for each in spellings)
+                if (label := f"{first.name} against {second.name}") in found:
+                    raise ConfigError(f"{label} is listed twice")
+            found[label] = Series(
+                arm.name, arm.rules, "pairing", label, [(first, second)], arm.games, job=_PAIRING_JOB
+            )
         return list(found.values())
 
     def _trained(self, arm: Arm, training: Training, key: str, others: Sequence[Series] = ()) -> Series:
@@ -214,37 +186,30 @@ class Plan:
         self.results[base.name] += [series for _, series in reversed(recipes)]
 
     def _strength(self) -> dict[Series, Series]:
-        """The base's agents and all trained networks each meet one yardstick, in both seats."""
-        found = {}
-        for arm in self.arms if self.study.strength.enabled else ():
-            for series in self.results[arm.name]:
-                if not series.networks and arm is not self.arms[0]:
-                    continue
-                with blaming("strength.against"):
-                    other = self._cast.agent(self.study.strength.against, arm.rules)
-                players = [network.player for network in series.networks] or [series.seatings[0][0]]
-                if players != [other]:
-                    seatings = [
-                        seating for player in players for seating in ((player, other), (other, player))
-                    ]
-                    each = math.ceil(min(self.study.strength.games, series.games) / len(seatings))
-                    found[series] = Series(arm.name, arm.rules, "strength", series.label, seatings, each)
+        """All players meet one yardstick, except for a variant's only agent, and the yardstick itself."""
+        found, section = {}, self.study.strength
+        for arm in self.arms if section.enabled else ():
+            with blaming("strength.against"):
+                other = self._cast.agent(section.against, arm.rules)
+            for series in (results := self.results[arm.name]):
+                if series.members != [other] and (series.networks or len(results) > 1 or arm is self.arms[0]):
+                    found[series] = series.against(other, "strength", section.games)
         return found
 
     def _replays(self) -> list[tuple[Series, Series]]:
         """The same deals at two seatings whose networks were trained apart."""
-        if not self.headline.networks:
+        if not self.subject.networks:
             return []
-        games = min(REPLAYED_DEALS, self.headline.each)
+        games = min(REPLAYED_DEALS, self.subject.each)
         first, second = (
-            self._on_base("deal", f"{self.headline.label}, {each.title}", [(each.player, each.player)], games)
-            for each in self.headline.networks[:2]
+            self._on_base("deal", f"{self.subject.label}, {each.title}", [(each.player, each.player)], games)
+            for each in self.subject.networks[:2]
         )
         return [(first, second)]
 
     def _add_exploiters(self) -> None:
         section, rules = self.study.exploiters, self.study.rules
-        target = self._cast.agent(section.against, rules) if section.against else self.headline.seatings[0][0]
+        target = self._cast.agent(section.against, rules) if section.against else self.subject.seatings[0][0]
         if target.spec and target.spec.searches:
             raise ConfigError(f"{target.name} is too slow to train against: name another agent as 'against'")
         self._cast.first_network("scratch", rules)  # Asks for torch now, not after the first jobs.
@@ -264,7 +229,7 @@ class Plan:
         if section.settings:
             first = init.spec if init else None
             if init and first is None:  # The study has yet to train it.
-                teacher = self.headline.networks[0]
+                teacher = self.subject.networks[0]
                 first = teacher.tried(teacher.init.spec if teacher.init else None)
             self.exploiters[0].tried(first)
 
@@ -278,7 +243,7 @@ class Plan:
     @property
     def followed(self) -> Sequence[Network]:
         """The runs of the study whose snapshots play."""
-        return self.headline.networks if self.study.along_training.enabled else ()
+        return self.subject.networks if self.study.along_training.enabled else ()
 
     def add_snapshots(self, files: Callable[[Network], Mapping[int, str]]) -> None:
         """Once the networks are trained: `files` gives a run's snapshots by their steps."""
@@ -300,11 +265,24 @@ class Plan:
 
     @property
     def series(self) -> list[Series]:
-        return [
+        found = [
             *itertools.chain(*self.results.values(), self.strength.values(), *self.replays, self.exploits),
             *itertools.chain(self.families.values(), *self.finalists.values()),
             *(series for points in self.along.values() for _, series in points),
+            *itertools.chain(*self.pairings.values(), self.skill.values()),
         ]
+        return list(dict.fromkeys(found))
+
+
+def _quick_study(given: dict[str, Any], default_agents: Sequence[str]) -> tuple[Study, int]:
+    """Also the most games in a job. Only several agents need their strength, to tell who leads."""
+    study = read_study(QUICK, given, default_agents or [_QUICK_AGENT])
+    keys: dict[str, Any] = {"strength": len(study.agents) > 1}
+    if is_default := not ("agents" in given or default_agents):
+        keys["games"] = _QUICK_GAMES[bool(study.rules.tactics)]
+    return read_study(
+        QUICK | keys, given, default_agents or [_QUICK_AGENT]
+    ), _QUICK_JOB if is_default else BLOCK
 
 
 def plan_for(
@@ -320,6 +298,9 @@ def plan_for(
     name = "study" if source is None or isinstance(source, Mapping) else os.fspath(source)
     given = {key: value for key, value in overrides.items() if value is not None}
     with going_on_with((stored := Begun.read(out)).versions):
-        study = read_study(QUICK if source is None else source, given)
+        if source is not None:
+            study, job = read_study(source, given, stored.default_agents), BLOCK
+        else:
+            study, job = _quick_study(given, stored.default_agents)
         with blaming(name):
-            return Plan(study, Cast(move_seconds, stored))
+            return Plan(study, Cast(move_seconds, stored), job)

@@ -122,9 +122,9 @@ def along_training(report: Data, narrow: bool) -> Figure | None:
 
 
 def cross_play(report: Data, narrow: bool) -> Figure | None:
-    result = words.headline_result(report)
-    if not (training := result["training"]):
+    if not (result := words.trained_result(report)):
         return None
+    training = result["training"]
     seeds = range(len(training["seeds"]))
     figure = _figure(min(12, 1.7 + 0.16 * len(seeds) ** 2) + 0.7 * narrow, narrow)
     axes = figure.subplots()
@@ -153,7 +153,7 @@ def variants(report: Data, narrow: bool) -> Figure | None:
     if not report["variants"]:
         return None
     arms = [report["base"], *report["variants"]]
-    results = [words.best_result(arm) for arm in report["variants"]]
+    results = [words.leading(arm) for arm in report["variants"]]
     control = next((each for each in arms[0]["results"] if each["players"] == results[0]["players"]), None)
     figure, left, right = _two_panels(1.6 + 0.38 * len(arms) + 0.4 * narrow, narrow, sharey=True)
     marks = {
@@ -201,7 +201,7 @@ def endings(report: Data, narrow: bool) -> Figure:
 
 
 def lanes(report: Data, narrow: bool) -> Figure:
-    found = words.headline_result(report)["mechanisms"]["lanes"]
+    found = words.leading(report["base"])["mechanisms"]["lanes"]
     siege = "breached" in found[0]
     figure, left, right = _two_panels(3.6, narrow)
     bars = (

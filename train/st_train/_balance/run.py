@@ -4,10 +4,11 @@ import contextlib
 import dataclasses
 import functools
 import json
+import math
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -29,11 +30,14 @@ from .._engine import (
 from .._jobs import Runner, checked_device
 from .._ppo import TrainJob, train_network
 from .._stats import LEAST_SAMPLES, mean_with_interval, without_luck
+from .course import SUFFIX, CourseJob, course, opinions_of
 from .fairest import choose_finalists
 from .figures import Figures
 from .folder import Folder
-from .plan import Plan, Series, Stretch
+from .leaders import choose_leaders, followed
+from .plan import Plan
 from .players import Network, Player
+from .series import Series, Stretch
 from .sheet import Sheet
 from .study import BASE
 from .tally import Tally, blocks
@@ -95,7 +99,40 @@ class _Lab:
         if networks := [network for each in series for network in each.networks]:
             self.train("Finalists' networks", networks)
         self.play(title, series)
-        return [sum(self.played(s).scores.sum() for s in each.stretches()) for each in series]
+        return [float(self.seating_totals(each).sum()) for each in series]
+
+    def seating_totals(self, series: Series) -> np.ndarray:
+        totals = np.zeros(len(series.seatings))
+        for stretch in series.stretches():
+            totals[stretch.seating] += self.played(stretch).scores.sum()
+        return totals
+
+    def _course_jobs(self, series: Series) -> Iterator[CourseJob]:
+        """The first games of each seating."""
+        each = math.ceil(self._plan.study.interest.games / 2 / len(series.seatings))
+        for stretch in series.stretches():
+            if (size := series.first + stretch.seating * series.each + each - stretch.start) > 0:
+                chunk, played = self._chunk(stretch), self.played(stretch).part(0, size)
+                chunk = chunk._replace(
+                    size=len(played.scores), name=f"{chunk.name}-{SUFFIX}_{len(played.scores)}"
+                )
+                yield CourseJob(chunk, played if played.lengths.all() else None)
+
+    def courses(self, series: Sequence[Series]) -> dict[Series, dict[str, Any]]:
+        store, names = self._engine.store, dict[Series, list[str]]()
+        todo: list[str] = []
+
+        def jobs() -> Iterator[CourseJob]:
+            for each in series:
+                for job in self._course_jobs(each):
+                    names.setdefault(each, []).append(job.chunk.name)
+                    if not isinstance(store.get(job.chunk.name), dict):
+                        todo.append(job.chunk.name)
+                        yield job
+
+        for number, found in self._engine.runner.map(opinions_of, jobs(), seconds=2.0 * len(series)):
+            store.put(todo[number], found)
+        return {each: course([cast(Any, store.get(name)) for name in own]) for each, own in names.items()}
 
     def play(self, title: str, wanted: Sequence[Series]) -> None:
         left = {each: sum(s.stop - s.start for s in self._missing(each)) for each in wanted}
@@ -135,6 +172,7 @@ class _Lab:
 class _Findings(NamedTuple):
     rows: Callable[[Stretch], np.ndarray]
     judged: dict[Series, dict[str, Any] | None]
+    courses: dict[Series, dict[str, Any]]
 
 
 def _sum_up(plan: Plan, findings: _Findings, sheet: Sheet | None) -> dict[str, Any]:
@@ -149,7 +187,8 @@ def _sum_up(plan: Plan, findings: _Findings, sheet: Sheet | None) -> dict[str, A
     def scores(series: Series) -> Iterator[np.ndarray]:
         return blocks((stretch.start, findings.rows(stretch)) for stretch in series.stretches())
 
-    return json.loads(json.dumps(Figures(plan, tallies, scores, findings.judged).report(), allow_nan=False))
+    figures = Figures(plan, tallies, scores, findings.judged, findings.courses)
+    return json.loads(json.dumps(figures.report(), allow_nan=False))
 
 
 def _write_report(plan: Plan, folder: Folder, findings: _Findings) -> dict[str, Any]:
@@ -206,6 +245,10 @@ def run_study(
             if plan.combinations:
                 choose_finalists(plan, lab.totals)
             lab.play("Games", plan.series)
+            choose_leaders(plan, lab.seating_totals)
+            if skill := [each for each in plan.skill.values() if each not in plan.strength.values()]:
+                lab.play("Skill", skill)
+            courses = lab.courses([followed(plan, key) for key in plan.skill])
             judged = {series: lab.judge(series, judge_seconds) for series in plan.series}
-        findings = _Findings(lambda stretch: lab.played(stretch).rows, judged)
+        findings = _Findings(lambda stretch: lab.played(stretch).rows, judged, courses)
         return _sum_up(plan, findings, None) if out is None else _write_report(plan, folder, findings)

@@ -10,7 +10,7 @@ from st_env import __version__
 from st_env._core import layout as L
 
 from .games import scores
-from .plan import Stretch
+from .series import Stretch
 
 SHEET_FORMAT = 1
 _CONTEXT = ("format", "version", "seed", "variant", "rules", "part", "player0", "player1")

@@ -3,7 +3,7 @@
 import itertools
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 import st_env
 from st_agents._load import with_version
 from st_env import Rules, SchottenError
-from st_env._rules import rules_from_data, versioned_preset
+from st_env._rules import flat_options, rules_from_data, versioned_preset
 from st_env._support import Bool, Int, Model, brief, checked, read_toml, tidy_keys, word
 
 from .._ppo import ConfigError, RulesField, Spelling, TrainConfig
@@ -20,6 +20,7 @@ STUDY_FORMAT = 1
 MAX_VARIANTS, MAX_COMBINATIONS = 200, 10_000
 BASE = "base"
 SCRATCH = "scratch"
+DEFAULT_AGENTS = ("random", "greedy", "odds", "ppo")
 
 # Settings of the learner that the lab decides, so that a run can be repeated exactly.
 _RESERVED = ("format", "rules", "seed", "minutes", "steps", "workers", "device", "init", "opponent", "seat")
@@ -58,6 +59,16 @@ def _options(value: Any) -> Any:
     return {"preset": value} if isinstance(value, str) else value
 
 
+def _flat(grid: Any) -> Any:
+    return flat_options(grid) if isinstance(grid, Mapping) else grid
+
+
+def _pairing(value: Any) -> Any:
+    if not (isinstance(value, list | tuple) and len(value) == 2):
+        raise ValueError(f'a pairing is two agents, as in [["greedy", "ppo"]]; got {brief(value)}')
+    return value
+
+
 def _steps(value: Any) -> Any:
     if isinstance(value, Mapping) and "minutes" in tidy_keys(value):
         raise ValueError("give steps, not minutes: only a budget in steps gives the same result twice")
@@ -73,7 +84,8 @@ def _seeds(count: int) -> int:
 Name = Annotated[str, AfterValidator(_name)]
 Games = Annotated[Int, Field(ge=1, le=100_000_000)]
 Steps = Annotated[Int, Field(ge=1, le=10**12)]
-Grid = dict[str, Annotated[list[Any], Field(min_length=1)]]
+Grid = Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]], BeforeValidator(_flat)]
+Pairing = Annotated[tuple[Spelling, Spelling], BeforeValidator(_pairing)]
 Settings = Annotated[dict[str, Any], AfterValidator(_settings)]
 
 
@@ -123,7 +135,7 @@ class Exploiters(Section):
     """The table `exploiters`: a network for each seat, trained against a fixed target."""
 
     against: Spelling | None = None
-    """Any agent without search. The default is the headline's agent or first seed."""
+    """Any agent without search. The default is the base's first trained seed, or else its last agent."""
     steps: Steps = 1_000_000
     """For each seat."""
     games: Games = 4000
@@ -134,7 +146,7 @@ class Exploiters(Section):
 
 
 class AlongTraining(Section):
-    """The table `along_training`: the snapshots of the headline's runs play themselves."""
+    """The table `along_training`: the snapshots of the base's runs play themselves."""
 
     games: Games = 1000
     """For each snapshot."""
@@ -143,12 +155,24 @@ class AlongTraining(Section):
 
 
 class Strength(Section):
-    """The table `strength`: the base's agents and all trained networks meet one opponent, in both seats."""
+    """The table `strength`: all players meet one opponent in both seats, and the strongest leads the report.
+
+    Without it, our own agents go by their ratings on the ladder, and any other leads if it is listed last.
+    """
 
     against: Spelling = "odds"
     """That opponent."""
     games: Games = 1000
     """Or the players' own number of games, if that is less."""
+
+
+class Interest(Section):
+    """The table `interest`: how much skill counts, how often the lead changes, and when games are decided."""
+
+    against: Spelling | None = None
+    """The weaker player. The default is `odds` for networks, `random` for `greedy`, and else `greedy`."""
+    games: Games = 1000
+    """Against it, or the players' own number of games, if that is less. Half as many are followed."""
 
 
 Levels = Annotated[tuple[Level, ...], BeforeValidator(_as_list), Field(max_length=32)]
@@ -209,14 +233,18 @@ class Study(Model):
     """Fixes every deal, choice and training run."""
     games: Games = 10_000
     """For each agent, and each set of trained networks, under each set of rules; up to 100 million."""
-    agents: Levels = tuple(Level(agent=agent) for agent in ("random", "greedy", "odds"))
-    """Weakest first; by default `random`, `greedy` and `odds`.
+    agents: Levels = tuple(Level(agent=agent) for agent in DEFAULT_AGENTS)
+    """Each plays itself. The default is `random`, `greedy`, `odds` and `ppo`.
+
+    With `pairings` it is their agents, and otherwise with `fairest` it is `ppo` alone.
 
     Each is a spelling, or a table such as `{ agent = "ppo+search", games = 200 }`. A network of your own
     plays only the rules that it was trained for, so list it in `base.agents`.
     """
+    pairings: Annotated[tuple[Pairing, ...], Field(max_length=32)] = ()
+    """Unequal players, player 0 first, as in `[["greedy", "ppo"]]`. Each pair plays every set of rules."""
     training: Training = Field(default_factory=Training)
-    """The headline comes from the base's trained networks or, with `false` here, from its last agent."""
+    """A table, or `false`. It is off by default if there are `pairings`."""
     base: Overrides = Field(default_factory=Overrides)
     """`games`, `agents` and `training` for the base rules alone."""
     variants: Annotated[tuple[Variant, ...], Field(max_length=MAX_VARIANTS)] = ()
@@ -229,7 +257,7 @@ class Study(Model):
     fairest: Annotated[Grid, Field(min_length=1)] | None = None
     """Like `grid`, with up to 10,000 combinations, of which the most even are sought.
 
-    Those that make no game are counted and left out.
+    Those that make no game are counted and left out. With `pairings`, it seeks a handicap that evens them.
     """
     families: Annotated[dict[Name, Family], Field(min_length=2, max_length=8)] | None = None
     """Two to eight, by name. Under the base rules each plays itself, and each other in both seats."""
@@ -239,10 +267,17 @@ class Study(Model):
     """A table, or `false`."""
     strength: Strength = Field(default_factory=Strength)
     """A table, or `false`."""
+    interest: Interest = Field(default_factory=Interest)
+    """Off by default if the study has neither `strength` nor `fairest`."""
+
+    @property
+    def measures_interest(self) -> bool:
+        is_default = "interest" not in self.model_fields_set
+        return self.strength.enabled or bool(self.fairest) if is_default else self.interest.enabled
 
     def as_data(self) -> dict[str, Any]:
         """Plain data that reads back as this study, even if the defaults change."""
-        as_given = ("base", "variants", "families")
+        as_given = ("base", "variants", "families", "pairings", "interest")
         given = self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
         data = self.model_dump(mode="json", exclude=set(as_given), exclude_none=True)
         if "init" not in self.training.model_fields_set and _names_a_network(self):
@@ -256,7 +291,7 @@ def with_versions(data: Any, key: Any = None) -> Any:
         return {name: with_versions(each, word(name)) for name, each in data.items()}
     if isinstance(data, list):
         return [with_versions(each, key) for each in data]
-    if isinstance(data, str) and key in ("agent", "init", "against"):
+    if isinstance(data, str) and key in ("agent", "init", "against", "pairings"):
         return with_version(data)
     return versioned_preset(data) if key in ("preset", "also") else data
 
@@ -274,11 +309,13 @@ class Arm(NamedTuple):
     levels: list[tuple[str, str, int]]  # Key, agent and games.
     training: Training | None  # Its `games` is set.
     training_key: str
+    changes: dict[str, Any]  # From the base.
+    games: int
 
 
 def _variant_rules(base: Rules, options: dict[str, Any], key: str) -> Rules:
     try:
-        options = tidy_keys(options)
+        options = flat_options(options)
         rules = rules_from_data(options if "preset" in options else base.to_dict() | options)
     except ValueError as error:
         raise ConfigError(f"{key}: {str(error).removeprefix('rules: ')}") from None
@@ -287,13 +324,20 @@ def _variant_rules(base: Rules, options: dict[str, Any], key: str) -> Rules:
     return rules
 
 
-def differences(rules: Rules, base: Rules) -> dict[str, Any]:
-    """The options in which `rules` differ from `base`, or all that define them if the preset does."""
+def differences(rules: Rules, base: Rules, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options in which `rules` differ from `base`, or all that define them if the preset does.
+
+    Tiles are named one by one if they were `given` so.
+    """
     if rules.preset != base.preset:
         return rules.to_dict()
     ours, theirs = rules.model_dump(mode="json"), base.model_dump(mode="json")
     derived = ("lanes",) if rules.game == "st2" else ()
-    return {key: value for key, value in ours.items() if value != theirs[key] and key not in derived}
+    found = {key: value for key, value in ours.items() if value != theirs[key] and key not in derived}
+    if "wall" in found and "wall" not in flat_options(given):
+        tiles = zip(found.pop("wall"), base.wall, strict=True)
+        found |= {f"wall.{number}": new for number, (new, old) in enumerate(tiles, 1) if new != old}
+    return found
 
 
 def spell_options(options: dict[str, Any]) -> str:
@@ -313,7 +357,7 @@ def _training(study: Study, own: Overrides) -> Training | None:
     return training if training.enabled else None
 
 
-def _arm(study: Study, name: str, rules: Rules, own: Overrides, key: str) -> Arm:
+def _arm(study: Study, name: str, rules: Rules, own: Overrides, key: str, changes: dict[str, Any]) -> Arm:
     games = own.games or study.games
     where, agents = ("agents", study.agents) if own.agents is None else (f"{key}.agents", own.agents)
     levels = [(f"{where}[{i}]", each.agent.strip(), each.games or games) for i, each in enumerate(agents, 1)]
@@ -321,7 +365,7 @@ def _arm(study: Study, name: str, rules: Rules, own: Overrides, key: str) -> Arm
     if not levels and not training:
         raise ConfigError(f"{where}: with no agents and no training, nobody plays {brief(name)}")
     init_key = f"{key}.training" if "init" in own.training.model_fields_set else "training"
-    return Arm(name, rules, levels, training, init_key)
+    return Arm(name, rules, levels, training, init_key, changes, games)
 
 
 def family_arms(study: Study) -> dict[str, Arm]:
@@ -332,7 +376,7 @@ def family_arms(study: Study) -> dict[str, Arm]:
         training = Training().model_copy(update=keys | {"enabled": not family.agent})
         agents = (Level(agent=family.agent),) if family.agent else ()
         own = Overrides(games=family.games, agents=agents, training=training)
-        found[name] = _arm(study, f"family {name}", study.rules, own, f"families.{name}")
+        found[name] = _arm(study, f"family {name}", study.rules, own, f"families.{name}", {})
     return found
 
 
@@ -360,31 +404,40 @@ def combinations(study: Study) -> tuple[list[Rules], int]:
 
 
 def finalist_arm(study: Study, rules: Rules) -> Arm:
-    changes = spell_options(differences(rules, study.rules)) or "unchanged"
-    return _arm(study, f"fairest: {changes}", rules, Overrides(), "fairest")
+    changes = differences(rules, study.rules, study.fairest or {})
+    return _arm(
+        study, f"fairest: {spell_options(changes) or 'unchanged'}", rules, Overrides(), "fairest", changes
+    )
 
 
-def _variants(study: Study) -> Iterator[tuple[str, Rules, Overrides, str | None]]:
+def _variants(study: Study) -> Iterator[tuple[str, Rules, Overrides, str | None, Mapping[str, Any]]]:
     for i, variant in enumerate(study.variants, 1):
         key = f"variants[{i}]"
-        yield key, _variant_rules(study.rules, variant.rules, f"{key}.rules"), variant, variant.name
+        yield (
+            key,
+            _variant_rules(study.rules, variant.rules, f"{key}.rules"),
+            variant,
+            variant.name,
+            variant.rules,
+        )
     size = math.prod(map(len, study.grid.values()))
     if size + len(study.variants) > MAX_VARIANTS:
         raise ConfigError(f"grid: it has {size:,} points; the limit is {MAX_VARIANTS} variants in all")
     for values in itertools.product(*study.grid.values()):
         rules = _variant_rules(study.rules, dict(zip(study.grid, values, strict=True)), "grid")
         if rules != study.rules:
-            yield "grid", rules, Overrides(), None
+            yield "grid", rules, Overrides(), None, study.grid
 
 
 def arms(study: Study) -> list[Arm]:
     """The base rules, then each variant."""
-    found = [_arm(study, BASE, study.rules, study.base, BASE)]
-    for key, rules, own, name in _variants(study):
-        name = name or spell_options(differences(rules, study.rules)) or "unchanged"
+    found = [_arm(study, BASE, study.rules, study.base, BASE, {})]
+    for key, rules, own, name, given in _variants(study):
+        changes = differences(rules, study.rules, {"wall": ()} if "preset" in tidy_keys(given) else given)
+        name = name or spell_options(changes) or "unchanged"
         if word(name) in [word(arm.name) for arm in found]:
             raise ConfigError(f"{key}: the name {brief(name)} is taken; each variant needs its own")
-        found.append(_arm(study, name, rules, own, key))
+        found.append(_arm(study, name, rules, own, key, changes))
     return found
 
 
@@ -392,7 +445,11 @@ def _without(table: Any, keys: set[str]) -> Any:
     return {k: v for k, v in table.items() if word(k) not in keys} if isinstance(table, Mapping) else table
 
 
-def read_study(source: str | os.PathLike[str] | Mapping[str, Any], overrides: dict[str, Any]) -> Study:
+def read_study(
+    source: str | os.PathLike[str] | Mapping[str, Any],
+    overrides: dict[str, Any],
+    default_agents: Sequence[str] = (),
+) -> Study:
     """A study from a file or a dict. `overrides` replace its keys, in `base` and the variants too."""
     what = "study" if isinstance(source, Mapping) else os.fspath(source)
     data = source if isinstance(source, Mapping) else read_toml(source)
@@ -404,12 +461,21 @@ def read_study(source: str | os.PathLike[str] | Mapping[str, Any], overrides: di
         raise
     except ValueError as error:
         raise ConfigError(f"{what}: {error}") from None
+    if default_agents:
+        data.setdefault("agents", default_agents)
     shared = set(overrides) & set(Overrides.model_fields)
     if "base" in data:
         data["base"] = _without(data["base"], shared)
     if isinstance(data.get("variants"), list | tuple):
         data["variants"] = [_without(variant, shared) for variant in data["variants"]]
     study = checked(Study, data | overrides, ConfigError, what)
+    if study.pairings or study.fairest:
+        own = dict.fromkeys(map(with_version, itertools.chain(*study.pairings or [DEFAULT_AGENTS[-1:]])))
+        defaults: dict[str, Any] = {"agents": tuple(Level(agent=each) for each in own)}
+        defaults |= {"training": Training(enabled=False)} if study.pairings else {}
+        study = study.model_copy(
+            update={key: defaults[key] for key in defaults.keys() - study.model_fields_set}
+        )
     if "exploiters" not in study.model_fields_set and _training(study, study.base) is None:
         return study.model_copy(update={"exploiters": Exploiters(enabled=False)})
     return study

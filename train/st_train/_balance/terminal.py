@@ -41,7 +41,7 @@ def show_plan(plan: Plan) -> None:
             f"{series.games:,}",
         )
         for name, results in plan.results.items()
-        for series in results
+        for series in (*results, *plan.pairings[name])
     ]
     console, totals = make_console(stderr=True), plan_totals(plan)
     console.print(f"Plan for {plan.study.rules}:", _table(("rules", "players", "seeds", "games"), rows))
@@ -60,12 +60,18 @@ def show_plan(plan: Plan) -> None:
 def show_report(report: Data) -> None:
     console, seats = make_console(stderr=False), report["seats"]
     score = f"{seats[0]}'s score"
-    console.print(f"{report['name']}\n{words.headline(report)}\n{words.length(report['turns'])}\n")
+    console.print(report["name"])
+    if "fairest" in report:
+        console.print(f"{words.fairest(report)}\n\nUnder the base rules:")
+    console.print(f"{words.headline(report)}\n{words.length(report['turns'])}\n")
     rows = [(words.ending(e, seats), words.estimate(e["share"], e["interval"])) for e in report["endings"]]
     console.print(_table(("ending", "share of games"), rows))
     if len(results := report["base"]["results"]) > 1:
         levels = [(r["players"], words.score(r), f"{r['games']:,}") for r in results]
         console.print("", _table(("players", score, "games"), levels))
+    if pairings := report["pairings"]:
+        unequal = [(words.pairing(each, seats), words.score(each), f"{each['games']:,}") for each in pairings]
+        console.print("", _table(("pairing", score, "games"), unequal))
     if report["exploiters"]:
         console.print(f"\n{words.exploited(report)}")
     if families := report.get("families"):
@@ -77,11 +83,12 @@ def show_report(report: Data) -> None:
                 (spell_options(entry["changes"]) or "unchanged") if each is entry["results"][0] else "",
                 each["players"],
                 words.score(each),
+                entry["verdict"] if each is entry["results"][0] else "",
             )
             for entry in report["fairest"]
             for each in entry["results"]
         ]
-        console.print(f"\n{words.search(report)}", _table(("rules", "players", score), finalists))
+        console.print(f"\n{words.search(report)}", _table(("rules", "players", score, "verdict"), finalists))
     if report["variants"]:
         variants = [
             (
@@ -91,6 +98,10 @@ def show_report(report: Data) -> None:
                 *words.change(each, seats),
             )
             for arm in report["variants"]
-            for each in arm["results"]
+            for each in (*arm["results"], *arm["pairings"])
         ]
         console.print("", _table(("variant", "players", score, "change in points", "verdict"), variants))
+    if rated := words.interest_rows(report):
+        cells = [(name, *words.interest(found)) for name, found in rated]
+        console.print(f"\n{words.interest_method([found for _, found in rated])}")
+        console.print(_table(("rules", *map(str.lower, words.INTEREST)), cells))

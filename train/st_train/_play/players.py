@@ -1,9 +1,6 @@
 """The agents that a table uses unless told otherwise, and making them ready to answer at once."""
 
 import dataclasses
-import functools
-import json
-from importlib import resources
 
 from st_agents._load import Spec, as_stored, parse
 from st_env import Game, Rules
@@ -13,13 +10,6 @@ from .._jobs import own_agent
 DEFAULT_AGENT = "ppo"
 # From a beginner's opponent to the strongest.
 BUILT_IN_AGENTS = ("random", "greedy~0.5", "greedy", "ismcts", "odds", "zero", "ppo", "ppo+search")
-
-
-@functools.cache
-def ratings() -> dict[str, dict[str, int]]:
-    """By game and agent, the Elo that tools/leaderboard.py measured."""
-    found = json.loads(resources.files(__package__).joinpath("ratings.json").read_bytes())
-    return {game: {name: row["elo"] for name, row in rows.items()} for game, rows in found.items()}
 
 
 def is_built_in(spelling: str) -> bool:

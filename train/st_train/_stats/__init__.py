@@ -11,6 +11,7 @@ from .elo import (
     placed_without_luck,
     seat_ratings,
 )
+from .known import known_ratings
 from .scores import (
     CONFIDENCE,
     GAME_SCORES,

@@ -25,9 +25,11 @@ def balance(
         Path | None, typer.Argument(metavar="[STUDY.toml]", help="A study; flags override its keys.")
     ] = None,
     agents: Annotated[
-        list[str] | None, typer.Option("--agent", help="Plays both seats; repeatable. Default: odds.")
+        list[str] | None, typer.Option("--agent", help="Plays both seats; repeatable. Default: ppo.")
     ] = None,
-    games: Annotated[int | None, typer.Option(help="Games for each agent. Default: 10000.")] = None,
+    games: Annotated[
+        int | None, typer.Option(help="Games for each agent. Default: 10000, or for ppo alone 2000 to 4000.")
+    ] = None,
     rules: RulesOption = None,
     changes: SetOption = None,
     out: Annotated[
@@ -51,7 +53,7 @@ def balance(
 
     A study that was stopped carries on when the same command is given again.
 
-    Example: schotten balance --rules st2 --agent odds --games 10000
+    Example: schotten balance --rules st2 --set cauldrons=2
     """
     if study and not out:
         out = Path("runs", f"balance-{study.stem}")

@@ -17,8 +17,9 @@ from st_env._rules import OFFERED_PRESETS
 from st_env._support import brief, whole_number
 
 from ..._jobs import dismiss_bots, entered, limited, own_agent
+from ..._stats import known_ratings
 from ..open_game import OpenGame
-from ..players import BUILT_IN_AGENTS, DEFAULT_AGENT, is_built_in, judge_for, ratings, warm_up
+from ..players import BUILT_IN_AGENTS, DEFAULT_AGENT, is_built_in, judge_for, warm_up
 from ..records import Contest, games_of, numbered_game
 from ..saves import FOLDER, Saves, Seating
 from .saved_games import Saved, SavedGames
@@ -76,7 +77,7 @@ class Lobby:
         first = self._first
         return {
             "games": [
-                about(rules) | {"opponents": self._opponents[name], "ratings": ratings()[rules.game]}
+                about(rules) | {"opponents": self._opponents[name], "ratings": known_ratings()[rules.game]}
                 for name, rules in self._rules.items()
             ],
             "game": str(first.rules),
