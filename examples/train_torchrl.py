@@ -33,6 +33,7 @@ def make_env() -> EnvBase:
         rules=RULES,
         opponent="random",
         seat="random",
+        autoreset_mode="SameStep",
         illegal="forfeit",  # The wrapper takes one unmasked step of its own, to learn what the infos hold.
     )
     return GymWrapper(games, categorical_action_encoding=True)

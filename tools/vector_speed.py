@@ -25,7 +25,7 @@ ROUNDS = 5
 def rates(rules: st_env.Rules, games: int, steps: int, opponent: str) -> list[float]:
     """The learner's steps per second: native, then SyncVectorEnv."""
     same_step = {"vectorization_mode": "sync", "vector_kwargs": {"autoreset_mode": AutoresetMode.SAME_STEP}}
-    modes: list[dict[str, Any]] = [{}, same_step]
+    modes: list[dict[str, Any]] = [{"autoreset_mode": "SameStep"}, same_step]
     envs: list[Any] = [
         gymnasium.make_vec(GYM_IDS[rules.game], games, rules=rules, opponent=opponent, **mode)
         for mode in modes

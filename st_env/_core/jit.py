@@ -5,12 +5,15 @@ import functools
 import hashlib
 import inspect
 import os
+import pickle
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 import numba
 import numpy as np
+from numba.core import serialize
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
@@ -90,16 +93,38 @@ def _cache_folder(sources: Path) -> str | None:
     return str(folder) if os.access(folder, os.W_OK) else None
 
 
+class _CacheFiles:
+    """A file for each compiled form of a kernel, named after its signature and the processor.
+
+    numba's own are numbered, in an index that it does not lock. So two processes that compile at once, as
+    on machines that share a home folder, could each be left with the other's code.
+    """
+
+    def __init__(self, stem: Path) -> None:
+        self._stem = stem
+
+    def _path(self, key: Any) -> Path:
+        return Path(f"{self._stem}.{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.nbc")
+
+    def load(self, key: Any) -> Any:
+        return pickle.loads(self._path(key).read_bytes())
+
+    def save(self, key: Any, data: Any) -> None:
+        with tempfile.TemporaryDirectory(dir=self._stem.parent) as folder:
+            (partial := Path(folder, "partial")).write_bytes(serialize.dumps(data))
+            partial.replace(self._path(key))
+
+
 class _Cache(FunctionCache):
-    """A damaged file or a full disk costs only the time to compile again."""
+    """A missing or damaged file, or a full disk, costs only the time to compile again."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file: Any = _CacheFiles(Path(self.cache_path, self._impl.filename_base))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
+        with contextlib.suppress(Exception):  # A damaged pickle can raise nearly anything.
             return super().load_overload(sig, target_context)
-        except Exception:  # A damaged pickle can raise nearly anything.
-            with contextlib.suppress(OSError):
-                self.flush()
-            return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with contextlib.suppress(Exception):

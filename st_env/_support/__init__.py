@@ -13,6 +13,7 @@ from .checks import (
     is_format,
     nearest,
     one_of,
+    printable,
     tidy_keys,
     whole_number,
     word,
@@ -27,6 +28,7 @@ from .files import (
     parse_toml,
     read_json,
     read_toml,
+    replace_file,
     write_atomically,
 )
 from .seeds import generators

@@ -2,6 +2,7 @@
 
 import difflib
 import operator
+import re
 import reprlib
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, TypeVar
@@ -28,6 +29,11 @@ def brief(value: Any) -> str:
 def word(text: Any) -> Any:
     """A key or name in its one spelling: lower case, with single spaces and none around it."""
     return " ".join(text.lower().split()) if isinstance(text, str) else text
+
+
+def printable(text: str) -> str:
+    """Users' text without the control characters that a terminal would obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
 
 
 def nearest(name: Any, known: Iterable[str]) -> str:

@@ -1,9 +1,11 @@
 """Reading files as people save them, within limits, and writing them so that a crash loses nothing."""
 
 import codecs
+import contextlib
 import json
 import os
 import re
+import time
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -35,6 +37,7 @@ _EMPTY = (
     codecs.BOM_UTF32_LE,
     codecs.BOM_UTF32_BE,
 )
+_WAITS = (0.02, 0.1, 0.4, 1.5)  # Seconds between tries to replace a file.
 
 
 def decode(data: bytes, name: str, limit: int = MAX_BYTES) -> str:
@@ -119,6 +122,15 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     return parse_toml(read_text(path), str(path))
 
 
+def replace_file(source: Path, target: Path) -> None:
+    """Windows refuses while any program has the target open, as a virus scanner does for a moment."""
+    for seconds in _WAITS:
+        with contextlib.suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(seconds)
+    os.replace(source, target)
+
+
 def write_atomically(path: str | os.PathLike[str], data: bytes | str) -> None:
     """Replace a file in one step: after a crash or a full disk it is whole, either old or new."""
     target = Path(path)
@@ -129,7 +141,7 @@ def write_atomically(path: str | os.PathLike[str], data: bytes | str) -> None:
             file.write(encodable(data).encode() if isinstance(data, str) else data)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(partial, target)
+        replace_file(partial, target)
     except OSError as error:
         raise FileError(f"cannot write {target}: {error.strerror}") from None
     finally:

@@ -140,17 +140,21 @@ def _status(voice: Voice, data: dict[str, Any]) -> str:
     if data["outcome"]:
         return ending(voice, Outcome(**data["outcome"]))
     turn = data["turn"]
+    from_discard = bool(turn["effect"]) and TACTICS[turn["effect"]].source == L.DISCARDED
     task = {
-        ("swap", "put_back"): f"pick a card to give away, {(turn['returns'] - 1) % L.SWAPPED + 1} to go",
+        (
+            "swap",
+            "put_back",
+        ): f"pick a card to give away for swap, {(turn['returns'] - 1) % L.SWAPPED + 1} to go",
         ("blast", "pick"): "pick the oldest card of the side to blast",
-        ("restock", "target"): f"pick a second card to go under the deck with {turn['picked']}",
+        ("restock", "target"): f"pick a second discarded card to go under the deck with {turn['picked']}",
     }.get((turn["effect"], turn["phase"])) or {
         "play": "play a card" + (" (the oil is poured)" if turn["poured"] else ""),
         "claim": f"claim a {voice.lane} or end the turn",
         "draw": "choose a deck to draw from",
         "recruit": f"choose a deck for recruit, {counted(turn['draws'], 'card')} to draw",
         "put_back": f"pick a card to put back, {turn['returns']} to go",
-        "pick": f"pick a card for {turn['effect']}",
+        "pick": f"pick a card {'from the discard pile ' * from_discard}for {turn['effect']}",
         "target": f"pick a card to exchange with {turn['picked']}"
         if turn["effect"] and TACTICS[turn["effect"]].asks == L.ASKS_TWO_CARDS
         else f"choose where {turn['effect']} sends {turn['picked']}",

@@ -76,7 +76,10 @@ def ending(voice: Voice, outcome: Outcome) -> str:
 def standing(match: Match, viewer: int | None = None) -> str:
     """How a match stands or ended, in a line. `viewer` is a participant, whose figures come first."""
     first = 0 if viewer is None else whole_number(viewer, "a viewer", 0, 1)
-    names = ("participant 0", "participant 1") if viewer is None else ("you", "your opponent")
+    names = (
+        (match.players or ("participant 0", "participant 1")) if viewer is None else ("you", "your opponent")
+    )
+    leading = names if viewer is None and match.players else tuple(name.capitalize() for name in names)
     unit = "points" if match.rules.game == "st1" else "wins"
     outcome = match.outcome
 
@@ -88,7 +91,7 @@ def standing(match: Match, viewer: int | None = None) -> str:
         spare = f", tie-break {score(match.tie_break, first)}" if any(match.tie_break) else ""
         leader = "the Attacker" if match.rules.game == "st2" else "Player 0"
         has = " has" if viewer is None else ""
-        seats = f" Participant {match.seat(0)} is {leader}." if viewer is None else ""
+        seats = f" {leading[match.seat(0)]} is {leader}." if viewer is None else ""
         return (
             f"Game {match.round} of {match.rounds}{replay}. {unit.capitalize()}: "
             f"{names[0]}{has} {match.points[first]}, "
@@ -98,6 +101,6 @@ def standing(match: Match, viewer: int | None = None) -> str:
         replays = f" after {counted(match.replays, 'replay')}" if match.replays else ""
         return f"The match is drawn{replays}, {score(match.points, first)} on {unit}."
     ground = {"deck": "cards left in the deck", "wall": "intact tiles plus cauldrons"}.get(outcome.reason)
-    winner = f"{names[outcome.winner ^ first].capitalize()} win{'' if outcome.winner == viewer else 's'}"
+    winner = f"{leading[outcome.winner ^ first]} win{'' if outcome.winner == viewer else 's'}"
     figures = score(match.tie_break if ground else match.points, outcome.winner)
     return f"{winner} the match, {figures} on {ground or unit}."

@@ -62,9 +62,12 @@ def test_sb3_reads_masks_from_subprocess_workers_and_only_its_maskable_evaluatio
     workers = SubprocVecEnv([functools.partial(gymnasium.make, ST2, seat=seat) for seat in range(2)])
     try:
         model = MaskablePPO("MlpPolicy", workers, n_steps=64, n_epochs=1, seed=0)
-        tests = MaskableEvalCallback(Monitor(gymnasium.make(ST2)), n_eval_episodes=2, eval_freq=64)
+        tests = MaskableEvalCallback(judged := Monitor(gymnasium.make(ST2)), n_eval_episodes=2, eval_freq=64)
         model.learn(128, callback=tests)
-        assert model.num_timesteps == 128 and tests.last_mean_reward in (-1, 0, 1)
+        assert model.num_timesteps == 128 and len(judged.get_episode_lengths()) == 2
+        assert (
+            min(judged.get_episode_lengths()) > 5
+        )  # Whole games, in which an illegal move would have raised.
         with pytest.raises(IllegalMove, match='illegal="forfeit"'):
             model.learn(128, callback=EvalCallback(Monitor(gymnasium.make(ST2)), eval_freq=1))
     finally:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
@@ -20,6 +21,12 @@ MAX_ENVS = MAX_BATCH // 64  # Gymnasium's batched space holds four arrays the si
 _MODES = {"samestep": AutoresetMode.SAME_STEP, "nextstep": AutoresetMode.NEXT_STEP}
 
 
+def _default_mode() -> AutoresetMode:
+    """Before 1.4, Gymnasium's episode statistics leave out the step after an end, whatever the mode."""
+    version = tuple(map(int, gymnasium.__version__.split(".")[:2]))
+    return AutoresetMode.SAME_STEP if version >= (1, 4) else AutoresetMode.NEXT_STEP
+
+
 def _mode(mode: Any) -> AutoresetMode:
     name = str(getattr(mode, "value", mode)).lower().translate(dict.fromkeys(b"_- "))
     if name not in _MODES:
@@ -31,8 +38,9 @@ def _mode(mode: Any) -> AutoresetMode:
 class SeatVectorEnv(Seated, VectorEnv):
     """Up to 65,536 games of the single environment, with its keywords, except that nothing is rendered.
 
-    By default a game that ends is dealt anew in the same step: the reward is the old game's, the observation
-    and mask are the new one's, and `info["final_obs"]` has the old game's last observation.
+    With `autoreset_mode="SameStep"` a game that ends is dealt anew at once: the reward is the old game's, the
+    observation and mask are the new one's, and `info["final_obs"]` has the old game's last observation. That
+    is the default from Gymnasium 1.4 on. Earlier versions miscount such episodes, and default to the other.
 
     With `autoreset_mode="NextStep"` the step that ends a game gives its last observation and an empty mask.
     The next step deals, and ignores its action: leave that one out of training.
@@ -41,9 +49,7 @@ class SeatVectorEnv(Seated, VectorEnv):
     `step` raises and no game moves, unless `illegal="forfeit"`.
     """
 
-    def __init__(
-        self, game: str, num_envs: int = 1, autoreset_mode: Any = "SameStep", **keywords: Any
-    ) -> None:
+    def __init__(self, game: str, num_envs: int = 1, autoreset_mode: Any = None, **keywords: Any) -> None:
         self.num_envs = whole_number(num_envs, "num_envs", 1, MAX_ENVS)
         if keywords.get("render_mode") is not None or keywords.get("max_episode_steps") is not None:
             raise SchottenError('render_mode and max_episode_steps need vectorization_mode="sync"')
@@ -57,7 +63,7 @@ class SeatVectorEnv(Seated, VectorEnv):
         self._luck = first_luck(None, self.num_envs)
         self._seats = setting.seats(self._luck)
         self._ready = False  # Whether the learner is to move in every game that goes on.
-        self.autoreset_mode = _mode(autoreset_mode)
+        self.autoreset_mode = _default_mode() if autoreset_mode is None else _mode(autoreset_mode)
         self.metadata = {"autoreset_mode": self.autoreset_mode, "render_modes": []}
         self._games = Running(self.rules, self._batch._states, np.arange(self.num_envs), self._luck, None)
         self._opponents = np.full(self.num_envs, self.opponent, object)  # That of each game.

@@ -17,6 +17,7 @@ SILENT_SECONDS = 60.0
 _CLOSING_SECONDS = 2
 _SIGNAL_SECONDS = 2  # A scheduler signals the processes of a job one by one, within this time.
 _TICK = 0.02
+_IS_WINDOWS, _NEW_PROCESS_GROUP = os.name == "nt", 0x200  # subprocess names that flag only on Windows.
 # It leads the child's process group, and kills the group when its input closes. The system closes that
 # however we end, so it works after SIGKILL, on a child stuck in C, and on the child's own children.
 _GUARD = ("/bin/sh", "-c", "trap '' TERM; read line; kill -s KILL 0")
@@ -33,13 +34,13 @@ class Child:
         self, words: Sequence[str], folder: str | None = None, env: Mapping[str, str] | None = None
     ) -> None:
         pipe, self._guard = subprocess.PIPE, None
-        if os.name == "posix":  # In a group of its own it gets no Ctrl-C either: that is for its parent.
+        # In a group of its own it gets no Ctrl-C either: that is for its parent.
+        group: dict[str, Any] = {"creationflags": _NEW_PROCESS_GROUP}
+        if not _IS_WINDOWS:
             self._guard = subprocess.Popen(_GUARD, stdin=pipe, stdout=subprocess.DEVNULL, process_group=0)
-        group = self._guard.pid if self._guard else None
+            group = {"process_group": self._guard.pid}
         try:
-            self._process = subprocess.Popen(
-                words, stdin=pipe, stdout=pipe, cwd=folder, env=env, process_group=group
-            )
+            self._process = subprocess.Popen(words, stdin=pipe, stdout=pipe, cwd=folder, env=env, **group)
         except OSError:
             if self._guard:
                 self._guard.communicate()
@@ -100,6 +101,9 @@ class Child:
         if self._guard and self._guard.returncode is None:
             with contextlib.suppress(OSError):
                 os.killpg(self._guard.pid, signal.SIGKILL)
+        if _IS_WINDOWS and self._process.poll() is None:  # With its children, as node is of npx.
+            with contextlib.suppress(OSError):
+                subprocess.run(["taskkill", "/F", "/T", "/PID", str(self._process.pid)], capture_output=True)
         self._process.kill()
 
     def close(self) -> None:

@@ -51,8 +51,11 @@ class Program(Agent):
         # A cluster's worker may lack the folder in which it was named.
         self._folder, self._seconds = folder if os.path.isdir(folder) else "", move_seconds
         first = self._words[0]
-        if shutil.which(os.path.join(self._folder, first) if os.path.dirname(first) else first) is None:
+        if not (
+            found := shutil.which(os.path.join(self._folder, first) if os.path.dirname(first) else first)
+        ):
             raise AgentError(f"cannot run {name}: there is no program {brief(first)}")
+        self._words[0] = os.path.abspath(found)  # Windows itself would not find npx as npx.cmd.
         options = rules.model_dump(mode="json")
         self._options = {key: options[key] for key in ("preset", *PRESET_OPTIONS[rules.preset])}
         self._processes: dict[int, Child] = {}

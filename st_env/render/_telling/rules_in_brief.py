@@ -1,12 +1,13 @@
 """The rules in brief, worded for the options in force."""
 
-from ..._rules import Rules
+from ..._rules import Rules, hand_sizes
 from .._words import counted
 
 
 def primer(rules: Rules) -> dict[str, str]:
     """A paragraph under each heading."""
     parts = _siege(rules) if rules.game == "st2" else _border(rules)
+    parts = {"Goal": parts.pop("Goal"), "The table": _table(rules)} | parts
     if rules.tactics:
         decks = (
             "They are shuffled into the deck."
@@ -22,6 +23,32 @@ _FORMATIONS = (
     "From the strongest: colour run (one colour, values in a row), same value, one colour, run, "
     "anything else. Between equal kinds the higher total wins, and then the side completed first."
 )
+
+
+def _table(rules: Rules) -> str:
+    first, second = hand_sizes(rules)
+    hands = (
+        f"Each player holds {first}"
+        if first == second
+        else f"Who moves first holds {first}, and the other {second}"
+    )
+    lane = "tile of the wall" if rules.game == "st2" else "stone"
+    return (
+        f"The deck has the values {rules.min_value} to {rules.max_value} in each of {rules.colours} colours. "
+        f"{hands}. Each {lane} is a lane, with a side for each player's cards."
+    )
+
+
+def _passing(rules: Rules) -> str:
+    end = "After four passes in a row"
+    if rules.game == "st1":
+        return f"If you cannot place a card, you pass and do not draw. {end}, more stones wins."
+    defender = {"pass": "passes", "discard": "discards a card and draws", "wins": "wins"}[
+        rules.blocked_defender
+    ]
+    attacker = "must retreat, or passes if he may not" if rules.retreat else "passes"
+    without_room = f"A Defender with no room for a card {defender}. An Attacker with none {attacker}."
+    return f"{without_room} {end}, the Defender wins."
 
 
 def _claims(rules: Rules, who: str) -> str:
@@ -46,6 +73,7 @@ def _border(rules: Rules) -> dict[str, str]:
     return {
         "Goal": goal,
         "A turn": "Play a card on your side of an open stone, then draw. Three cards complete a side.",
+        "Passing": _passing(rules),
         "Formations": _FORMATIONS,
         "Claims": _claims(rules, "You claim a stone"),
     }
@@ -67,9 +95,11 @@ def _siege(rules: Rules) -> dict[str, str]:
         "Goal": f"The Attacker wins by damaging {counted(rules.damaged_to_win, 'tile')}, or by claiming a "
         "damaged tile again. Once the deck is empty he has one last turn; then the Defender wins.",
         "A turn": f"Play a card on your side of a tile, then draw.{before}{cancel * rules.zero_eleven}",
+        "Passing": _passing(rules),
         "Formations": _FORMATIONS,
         "Tiles": "A tile shows how many cards a side takes and what counts. Any: every formation. "
-        "High or low: the total alone. Same, colour or run: that formation, and otherwise the total.",
+        "High or low: the total alone. Same, colour or run: that formation, and otherwise the total. "
+        "Each tile has a second face, which takes over once the tile is damaged.",
         "Claims": _claims(rules, "Only the Attacker claims, and does so")
         + " A claim discards both sides and turns the tile to its damaged face.",
     }

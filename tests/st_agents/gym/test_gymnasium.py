@@ -23,7 +23,8 @@ def single(preset="st2", **keywords):
 
 
 def vector(preset="st2", size=4, **keywords):
-    return gymnasium.make_vec(IDS[preset[:3]], size, preset=preset, **keywords)
+    mode = {} if "vectorization_mode" in keywords else {"autoreset_mode": "SameStep"}
+    return gymnasium.make_vec(IDS[preset[:3]], size, preset=preset, **mode | keywords)
 
 
 def pick(masks, rng):
@@ -339,7 +340,10 @@ def test_an_opponent_and_a_seat_take_over_at_the_next_reset():
 
 
 def test_in_a_vector_each_game_changes_its_opponent_when_it_is_dealt_anew():
-    envs, other = gymnasium.make_vec("st_agents:SchottenTotten2-v0", 4, opponent="greedy"), Noting()
+    envs, other = (
+        gymnasium.make_vec("st_agents:SchottenTotten2-v0", 4, opponent="greedy", autoreset_mode="SameStep"),
+        Noting(),
+    )
     envs.reset(seed=0)
     envs.opponent, envs.seat, ended = other, 1, np.zeros(4, int)
     while ended.min() < 2:
@@ -374,3 +378,16 @@ def test_vector_wrappers_take_next_step_autoreset():
         observations, *_, info = wrapped.step(info["action_mask"].argmax(1))
         steps += 1
     assert (observations.dtype, info["episode"]["l"].max()) == (np.float32, steps)
+
+
+def test_episode_statistics_are_right_by_default_on_this_version_of_gymnasium():
+    envs = gymnasium.make_vec("st_agents:SchottenTotten2-v0", 1)
+    wrapped = gymnasium.wrappers.vector.RecordEpisodeStatistics(envs)
+    info, moves, lengths = wrapped.reset(seed=0)[1], [0], []
+    while len(lengths) < 3:
+        moves[-1] += bool(info["action_mask"].any())
+        info = wrapped.step(info["action_mask"].argmax(1))[-1]
+        if "episode" in info:
+            lengths.append(info["episode"]["l"][0])
+            moves.append(0)
+    assert lengths == moves[:3]

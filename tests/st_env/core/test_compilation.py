@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -84,10 +85,30 @@ def test_an_edit_to_a_callee_in_another_file_takes_effect_with_a_warm_cache(tmp_
     assert results == ["14 compiled", "14 cached", "21 compiled"]
 
 
-@pytest.mark.parametrize("kind", ["nbi", "nbc"])
-def test_a_truncated_file_in_the_cache_is_compiled_again(tmp_path, kind):
+def test_each_signature_and_processor_has_a_file_that_no_other_process_can_take(tmp_path):
+    """Starts that overlap see none of each other's files, as these do, which begin in separate folders."""
+    (tmp_path / "callee.py").write_text(CALLEE.format(factor=2))
+    (tmp_path / "caller.py").write_text(
+        CALLER.replace("compute(7)", "compute(eval(sys.argv[1]))").replace(
+            "from callee", "import sys\nfrom callee"
+        )
+    )
+    starts = [("7", ""), ("True", ""), ("7", "generic")]
+
+    def start(argument, processor, cache):
+        chosen = {"NUMBA_CPU_NAME": processor} if processor else {}
+        return run(tmp_path / "caller.py", argument, NUMBA_CACHE_DIR=str(tmp_path / cache), **chosen)
+
+    for number, each in enumerate(starts):
+        start(*each, str(number))
+        shutil.copytree(tmp_path / str(number), tmp_path / "shared", dirs_exist_ok=True)
+    assert len(list(tmp_path.glob("shared/**/*.nbc"))) == 3
+    assert [start(*each, "shared") for each in starts] == ["14 cached", "2 cached", "14 cached"]
+
+
+def test_a_truncated_file_in_the_cache_is_compiled_again(tmp_path):
     tiny_kernel(tmp_path, 2, tmp_path / "cache")
-    (damaged,) = tmp_path.rglob(f"*.{kind}")
+    (damaged,) = tmp_path.rglob("*.nbc")
     damaged.write_bytes(damaged.read_bytes()[:40])
     assert [tiny_kernel(tmp_path, 2, tmp_path / "cache") for _ in range(2)] == ["14 compiled", "14 cached"]
 
@@ -105,7 +126,7 @@ def test_an_edit_to_the_core_moves_the_cache_of_other_kernels(tmp_path, monkeypa
 def test_with_nowhere_to_write_kernels_compile_uncached(tmp_path):
     (tmp_path / "file").touch()
     assert tiny_kernel(tmp_path, 2, cache=tmp_path / "file" / "cache") == "14 compiled"
-    assert not list(tmp_path.rglob("*.nbi"))
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_a_process_that_compiles_rounds_as_one_that_loads(tmp_path):

@@ -414,3 +414,11 @@ def test_the_findings_name_the_favourite_and_every_agent_of_a_variant(tmp_path, 
     assert all(name in out.partition("verdict")[2] for name in ("greedy", "random"))
     assert "training seeds" not in (tmp_path / "out/report.html").read_text()
     assert "even: 50%" in (tmp_path / "out/plots/skill.svg").read_text()
+
+
+def test_no_control_character_of_a_name_reaches_the_terminal(tmp_path, capfd):
+    (bot := tmp_path / "a\x1b[2Jb.py").write_text(BOT.format(0))
+    _, out, err = schotten(
+        capfd, "balance", "--agent", f"{bot}:Bot", "--agent", "random", "--games", 2, "--workers", 1
+    )
+    assert "a?[2Jb.py" in out and "\x1b" not in out + err

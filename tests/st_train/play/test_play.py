@@ -379,7 +379,10 @@ def test_replay_steps_both_ways(run):
 
 
 def test_a_gif_has_a_frame_for_each_move_of_a_match(run):
+    Path("out").mkdir()
+    Path("out/match.gif").write_text("mine")
     run(f"replay {shlex.quote(str(ROOT / 'tests/samples/match.json'))} --gif out/match.gif --seconds 0.5")
+    assert Path("out/match-earlier-1.gif").read_text() == "mine"
     with Image.open("out/match.gif") as gif:
         assert gif.n_frames == 13 + 3 and gif.info["duration"] == 500
         gif.seek(12)

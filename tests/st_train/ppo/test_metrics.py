@@ -78,6 +78,14 @@ def test_curves_names_what_is_wrong(words, cause, capfd):
     assert status == 2 and cause in errors
 
 
+def test_curves_keeps_a_file_that_it_replaces_and_says_so(capfd):
+    stored("a", {0: 0.5})
+    Path("curves.png").write_text("mine")
+    assert "curves.png is now curves-earlier-1.png" in schotten(capfd, "curves", "a")[2]
+    assert schotten(capfd, "curves", "a")[2] == ""  # The same picture again.
+    assert [path.read_text() for path in Path().glob("curves-*")] == ["mine"]
+
+
 def test_the_sample_reads_the_same_from_a_spreadsheet():
     text, rows = (SAMPLES / "metrics.csv").read_text(), read_metrics(SAMPLES / "metrics.csv")
     assert rows[0]["steps"] == 0 and rows[-1]["score/games"] == 4

@@ -3,13 +3,12 @@
 import contextlib
 import filecmp
 import itertools
-import os
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
 from st_env import FileError
-from st_env._support import write_atomically
+from st_env._support import replace_file, write_atomically
 
 from .._jobs import LOCK_FILE, locked
 from .._ppo import ConfigError
@@ -101,7 +100,7 @@ class Folder:
             target, draft = self.path / name, self.draft(name)
             if target.exists() and not (name in names and filecmp.cmp(target, draft, shallow=False)):
                 (attic / name).parent.mkdir(parents=True, exist_ok=True)
-                os.replace(target, attic / name)
+                replace_file(target, attic / name)
             if name in names:
                 target.parent.mkdir(exist_ok=True)
-                os.replace(draft, target)
+                replace_file(draft, target)

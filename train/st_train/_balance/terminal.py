@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rich.table import Table
-from rich.text import Text
 
 from .._engine import console as make_console
 from . import words
@@ -18,7 +17,7 @@ def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
     for title in head:
         table.add_column(title, overflow="fold")
     for row in rows:
-        table.add_row(*map(Text, row))
+        table.add_row(*row)
     return table
 
 

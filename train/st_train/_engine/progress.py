@@ -3,18 +3,27 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+from rich.text import Text
+
+from st_env._support import printable
 
 # Starts a stage from its title, its size and how much an earlier command has done. Returns what advances it.
 Meter = Callable[[str, int, int], Callable[[int], None]]
 _LOG_SECONDS = 30
 
 
+class _PlainConsole(Console):
+    def render_str(self, text: str, **options: Any) -> Text:  # type: ignore[override]
+        return super().render_str(printable(text), **options)
+
+
 def console(stderr: bool) -> Console:
-    """One that takes no text for markup."""
-    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    """One that takes no text for markup, and passes none of its control characters on."""
+    made = _PlainConsole(stderr=stderr, markup=False, highlight=False, emoji=False)
     if not made.is_terminal:
         made.width = 120
     return made

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from st_agents import rollout
+from st_agents import Search, rollout
+from st_agents._networks import Policy
 from st_agents._search import goes_on
 from st_env import Batch, Game, Views
 from st_env._games import join, records_of
@@ -17,6 +18,7 @@ from st_env._support import generators
 
 DEALS = 32
 _TURNS = 2  # Of the player's own, after which a judge that can values the position.
+_SEARCHED_CARDS, _SEARCH_BUDGET = 12, 700
 _LEAST_LOSS = 0.03
 _STANDARD_ERRORS = 3  # A game has dozens of turns, so at two some would be marked by chance.
 
@@ -46,11 +48,19 @@ def _worlds(views: Views, deals: int) -> Batch:
     return Batch.from_views(views, deals, np.tile(generators(0, deals), len(views)))
 
 
+def _own_actions(judge: Any, views: Views) -> np.ndarray:
+    """A network's errors come late, so there it searches."""
+    actions, late = judge.act(views), views.deck_size <= _SEARCHED_CARDS
+    if isinstance(judge, Policy):
+        actions[late] = Search(judge, views.rules, _SEARCH_BUDGET).act(views[late])
+    return actions
+
+
 def _own_turns(judge: Any, views: Views) -> list[list[int]]:
     turns: list[list[int]] = [[] for _ in range(len(views))]
     worlds, rows = _worlds(views, 1), np.arange(len(views))
     while len(rows):
-        before, actions = records_of(worlds[:]), judge.act(worlds.views())
+        before, actions = records_of(worlds[:]), _own_actions(judge, worlds.views())
         worlds.step(actions)
         for row, action in zip(rows, actions.tolist(), strict=True):
             turns[row].append(action)

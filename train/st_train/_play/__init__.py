@@ -4,7 +4,7 @@ from .animation import gif
 from .console import Console
 from .engine import serve_moves
 from .open_game import PERSON, OpenGame
-from .players import DEFAULT_AGENT, is_built_in, warm_up
+from .players import DEFAULT_ADVISER, DEFAULT_AGENT, is_built_in, warm_up
 from .records import (
     Contest,
     frames,

@@ -7,7 +7,7 @@ from st_env import Game, Rules
 
 from .._jobs import own_agent
 
-DEFAULT_AGENT = "ppo"
+DEFAULT_AGENT, DEFAULT_ADVISER = "ppo", "ppo+search:1000"
 # From a beginner's opponent to the strongest.
 BUILT_IN_AGENTS = ("random", "greedy~0.5", "greedy", "ismcts", "odds", "zero", "ppo", "ppo+search")
 
@@ -18,7 +18,7 @@ def is_built_in(spelling: str) -> bool:
 
 
 def judge_for(adviser: str) -> str:
-    """Who reviews a game. That takes thousands of decisions, so it is never a search."""
+    """Who reviews a game. That takes thousands of decisions, so only the review itself searches."""
     spec = parse(as_stored(adviser))
     return spec.network_alone().name if spec.kind == "network" else DEFAULT_AGENT
 

@@ -40,7 +40,13 @@ class Seating(Model):
     opponent: Annotated[str, Field(max_length=4096)]
     seat: Annotated[Int, Field(ge=0, le=1)]  # The person's, in the first game.
     deal: str
+    first_opponent: Annotated[str, Field(max_length=4096)] | None = None  # For whom `opponent` stands in.
     origin: str | None = None  # The digest of the record, kept elsewhere, that this one goes on from.
+
+    @property
+    def wanted(self) -> str:
+        """The opponent to go on against, if that is possible."""
+        return self.first_opponent or self.opponent
 
     @classmethod
     def read(cls, path: Path, contest: Contest | None = None) -> Self | None:
@@ -82,13 +88,23 @@ class Saves:
     def __init__(self, path: Path | None = None, folder: Path = FOLDER, origin: str | None = None) -> None:
         self.path, self._folder, self._origin = path, folder, origin
         self._ours: dict[Path, bytes] = {}
+        self._first_opponent: str | None = None
 
     def adopt(self, path: Path) -> None:
         """Allow an existing file to be replaced."""
         self._ours[path.resolve()] = path.read_bytes()
         self._origin = found.origin if (found := Seating.beside(path)) else None
+        self._first_opponent = found.wanted if found else None
 
     def keep(self, record: dict[str, Any], open_game: OpenGame | None = None) -> Path:
+        """If another table has changed its file meanwhile, the game goes on in a new one."""
+        if (
+            self.path
+            and self.path.resolve() in self._ours
+            and self.path.exists()
+            and not self._is_ours(self.path)
+        ):
+            self._folder, self.path = self.path.parent, None
         if self.path is None:
             names = (self._folder / f"{record['rules']['preset']}-{n}.json" for n in itertools.count(1))
             self.path = next(name for name in names if self._claim(name))
@@ -100,10 +116,18 @@ class Saves:
     def _note_seating(self, path: Path, open_game: OpenGame) -> None:
         opponent = encodable(open_game.opponent.name)[:4096]
         seating = Seating(
-            opponent=opponent, seat=open_game.person, deal=deal_of(open_game.contest), origin=self._origin
+            opponent=opponent,
+            seat=open_game.person,
+            deal=deal_of(open_game.contest),
+            origin=self._origin,
+            first_opponent=self._first_opponent if self._first_opponent != opponent else None,
         )
         if Seating.beside(path) != seating:
-            write_atomically(_note(path), seating.model_dump_json() + "\n")
+            write_atomically(
+                _note(path),
+                seating.model_dump_json(exclude=None if seating.first_opponent else {"first_opponent"})
+                + "\n",
+            )
 
     def write(self, path: Path, record: dict[str, Any]) -> None:
         if not self._claim(path) and not self._is_ours(path):

@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import warnings
 from pathlib import Path
 
 from st_env import FileError
@@ -29,6 +30,7 @@ COLUMNS = (
     *("schedule/learning_rate", "schedule/entropy_bonus", "speed/steps_per_second", "opponent/fault_rate"),
     "loss/critic",
 )
+_HEADING = ",".join(COLUMNS) + "\n"
 _WHOLE = ("format", "steps", "score/games")
 
 Row = dict[str, float]
@@ -69,18 +71,37 @@ def _lines(rows: list[Row]) -> str:
 
 
 class Metrics:
-    """Opening the file at some steps drops what a killed run had written past its last checkpoint."""
+    """Opening the file at some steps drops what a killed run had written past its last checkpoint.
+
+    On Windows a spreadsheet locks the file that it shows. The rows then wait until it is closed.
+    """
 
     def __init__(self, path: Path, steps: int) -> None:
-        self._path = path
+        self._path, self._waiting = path, list[Row]()
         earlier = (
             [row for row in read_metrics(path) if row["steps"] <= steps] if steps and path.exists() else []
         )
-        write_atomically(path, ",".join(COLUMNS) + "\n" + _lines(earlier))
+        write_atomically(path, _HEADING + _lines(earlier))
 
     def add(self, row: Row) -> None:
+        self._waiting.append({"format": METRICS_FORMAT} | row)
+        self._append()
+
+    def _append(self) -> None:
         try:
             with open(self._path, "a", encoding="utf-8", newline="") as file:
-                file.write(_lines([{"format": METRICS_FORMAT} | row]))
+                file.write(_lines(self._waiting))
+            self._waiting.clear()
+        except PermissionError:
+            pass
         except OSError as error:
             raise FileError(f"cannot write {self._path}: {error.strerror}") from None
+
+    def close(self) -> None:
+        """Rows that are still waiting go to a file of their own."""
+        if self._waiting:
+            self._append()
+        if self._waiting:
+            other = self._path.with_stem(f"{self._path.stem}-from-{self._waiting[0]['steps']}")
+            write_atomically(other, _HEADING + _lines(self._waiting))
+            warnings.warn(f"{self._path} is locked, so its last rows are in {other.name}", stacklevel=1)

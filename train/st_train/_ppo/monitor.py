@@ -66,6 +66,9 @@ class Monitor:
         if config.monitor_steps and config.monitor_games and not learner.steps:
             self._report(self._scores(), seconds)
 
+    def close(self) -> None:
+        self._csv.close()
+
     def _scores(self) -> Row:
         """Against fixed bots, on deals that neither training nor `schotten eval` uses."""
         config = self._learner.config

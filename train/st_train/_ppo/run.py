@@ -134,9 +134,12 @@ def _lead(
     except KeyboardInterrupt:
         save_run()
         return Trained(learner.steps, seconds, folder.checkpoint, finished=False)
-    with _stop_requests() as requests, progress_bar(shown) as bar:
+    with (
+        _stop_requests() as requests,
+        progress_bar(shown) as bar,
+        contextlib.closing(Monitor(learner, folder.path, seconds, bar, callback)) as monitor,
+    ):
         learner.stop_requests = requests
-        monitor = Monitor(learner, folder.path, seconds, bar, callback)
         origin = time.monotonic() - seconds
         progress = _progress(config, learner.steps, seconds)
         while not group.total(len(requests) + (progress >= 1))[0]:

@@ -11,9 +11,9 @@ import warnings
 import typer
 
 from st_env import SchottenError, __version__
+from st_env._support import printable
 
 from .._jobs import stopping_in_order
-from ._common import printable
 
 COMMANDS = [
     "train",

@@ -1,11 +1,14 @@
 """The options that commands share, and how results are printed."""
 
 import contextlib
+import filecmp
+import itertools
 import json
 import os
-import re
+import shutil
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -13,7 +16,7 @@ import typer
 import st_env
 from st_env import Rules, RulesError
 from st_env._rules import OFFERED_PRESETS, RulesLike
-from st_env._support import brief, going_on_with, nearest, parse_toml, unversioned, word
+from st_env._support import brief, going_on_with, nearest, parse_toml, printable, unversioned, word
 
 from .._ppo import ConfigError, TrainConfig
 
@@ -88,9 +91,25 @@ def agrees_with(stored: Rules, rules: str | None, changes: list[str] | None) -> 
         return chosen_rules(rules, changes, stored) == stored
 
 
-def printable(text: str) -> str:
-    """Users' text without the control characters that a terminal would obey."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+@contextlib.contextmanager
+def keeping_the_earlier(path: Path) -> Iterator[None]:
+    """If the block changes this file, what it held is kept under a numbered name, which is said."""
+    if not path.is_file():
+        yield
+        return
+    names = (path.with_stem(f"{path.stem}-earlier-{number}") for number in itertools.count(1))
+    copy = next(name for name in names if not os.path.lexists(name))
+    try:
+        shutil.copy2(path, copy)
+    except OSError as error:
+        raise st_env.FileError(f"cannot keep the earlier {path}: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        if filecmp.cmp(path, copy, shallow=False):
+            copy.unlink()
+        else:
+            print(printable(f"The earlier {path} is now {copy}."), file=sys.stderr)
 
 
 @contextlib.contextmanager

@@ -9,9 +9,10 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from st_env import FileError, Rules, SchottenError
+from st_env._support import printable
 
 from .._contests import CONTEST_FILE, Interrupted, Unfinished, deferring_files, write_new
-from ._common import INTERRUPTED, output_kept_clean, print_json, printable
+from ._common import INTERRUPTED, output_kept_clean, print_json
 
 R = TypeVar("R")
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from st_env._support import going_on_with
+from st_env._support import going_on_with, printable
 
 from .._balance import Begun, plan_for, plan_totals, read_study, run_study, show_plan, show_report
 from ._common import (
@@ -15,7 +15,6 @@ from ._common import (
     chosen_rules,
     output_kept_clean,
     print_json,
-    printable,
 )
 from ._contest import DeviceOption, JudgeOption, SchedulerOption, WorkersOption
 

@@ -3,8 +3,10 @@ from typing import Annotated
 
 import typer
 
+from st_env._support import printable
+
 from .._ppo import plot_curves
-from ._common import JsonOption, print_json, printable
+from ._common import JsonOption, keeping_the_earlier, print_json
 
 
 def curves(
@@ -24,7 +26,8 @@ def curves(
 
     Example: schotten curves runs/mlp-0 runs/mlp-1 runs/mine --out curves.png
     """
-    groups = plot_curves(runs, out, metrics or ())
+    with keeping_the_earlier(out):
+        groups = plot_curves(runs, out, metrics or ())
     if as_json:
         print_json({"file": str(out), "groups": groups})
     else:

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
-from st_env._support import going_on_with
+from st_env._support import going_on_with, printable
 
 from .._contests import Evaluation, evaluate, versions_of_contest
 from .._stats import Sprt
@@ -15,7 +15,6 @@ from ._common import (
     SeedOption,
     SetOption,
     chosen_rules,
-    printable,
 )
 from ._contest import (
     ConcurrencyOption,

@@ -10,10 +10,10 @@ import typer
 import st_env
 from st_agents._load import as_stored, parse
 from st_env import SchottenError
-from st_env._support import brief, read_json, require, word
+from st_env._support import brief, printable, read_json, require, word
 
 from .._jobs import limited
-from .._play import DEFAULT_AGENT, is_built_in
+from .._play import DEFAULT_ADVISER, DEFAULT_AGENT, is_built_in
 from ._common import (
     JsonOption,
     MoveSecondsOption,
@@ -23,7 +23,6 @@ from ._common import (
     chosen_rules,
     output_kept_clean,
     print_json,
-    printable,
 )
 
 if TYPE_CHECKING:
@@ -55,7 +54,7 @@ def play(
     rounds: Annotated[int | None, typer.Option(help="Play an ST1 match of this many games.")] = None,
     hints: Annotated[
         str | None,
-        typer.Option(metavar="AGENT", help="Who gives hints. Default: ppo."),
+        typer.Option(metavar="AGENT", help="Who gives hints. Default: ppo+search:1000."),
     ] = None,
     resume: Annotated[Path | None, typer.Option(metavar="RECORD.json", help="Go on from a record.")] = None,
     save: Annotated[
@@ -118,7 +117,7 @@ def play(
             raise SchottenError(f"{save} already exists: choose another name, or go on from it with --resume")
         saves.adopt(save)
     opponents = [each.strip() for each in against] if against else [DEFAULT_AGENT]
-    adviser = DEFAULT_AGENT if hints is None else hints.strip()
+    adviser = DEFAULT_ADVISER if hints is None else hints.strip()
 
     if sys.stderr.isatty():
         print("Getting ready. The very first start compiles the games, which takes longer.", file=sys.stderr)
@@ -159,12 +158,12 @@ def play(
 
 
 def _earlier_opponent(path: Path, seating: "Seating | None") -> str:
-    if seating and not is_built_in(seating.opponent):
+    if seating and not is_built_in(seating.wanted):
         raise SchottenError(
-            f"{path} was played against {seating.opponent}, and a saved game never loads files or code by "
-            f"itself: add --against {shlex.quote(seating.opponent)}, or name another opponent"
+            f"{path} was played against {seating.wanted}, and a saved game never loads files or code by "
+            f"itself: add --against {shlex.quote(seating.wanted)}, or name another opponent"
         )
-    return seating.opponent if seating else DEFAULT_AGENT
+    return seating.wanted if seating else DEFAULT_AGENT
 
 
 def _serve(

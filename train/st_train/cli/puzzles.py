@@ -3,9 +3,11 @@ from typing import Annotated, Any
 
 import typer
 
+from st_env._support import printable
+
 from .._puzzles import PuzzleScore
 from .._puzzles import puzzles as ask
-from ._common import JsonOption, MoveSecondsOption, OnFaultOption, printable
+from ._common import JsonOption, MoveSecondsOption, OnFaultOption
 from ._contest import ConcurrencyOption, SchedulerOption, WorkersOption, percent, print_rows, report
 
 

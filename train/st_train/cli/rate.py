@@ -2,10 +2,12 @@ from typing import Annotated, Any
 
 import typer
 
+from st_env._support import printable
+
 from .._contests import Placing
 from .._contests import rate as place
 from .._stats import Rating
-from ._common import JsonOption, MoveSecondsOption, OnFaultOption, printable
+from ._common import JsonOption, MoveSecondsOption, OnFaultOption
 from ._contest import (
     ConcurrencyOption,
     DeviceOption,

@@ -6,7 +6,7 @@ import typer
 from st_env import Game, Match, SchottenError
 from st_env._support import read_json, whole_number, word, write_atomically
 
-from ._common import JsonOption, print_json
+from ._common import JsonOption, keeping_the_earlier, print_json
 from .play import seat_number
 
 if TYPE_CHECKING:
@@ -72,7 +72,8 @@ def replay(
         from .._play import gif as animate
 
         pictures = [(each.position, f"{each.heading}. {' '.join(each.told)}") for each in shown]
-        write_atomically(gif, animate(pictures, seconds))
+        with keeping_the_earlier(gif):
+            write_atomically(gif, animate(pictures, seconds))
     if as_json:
         summary = _summary(contest) | {"rules": contest.rules.to_dict()}
         print_json(summary | ({"gif": str(gif)} if gif else {}))

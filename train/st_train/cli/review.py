@@ -3,9 +3,11 @@ from typing import Annotated
 
 import typer
 
+from st_env._support import printable
+
 from .._review import Loss, PlayerReview, Review
 from .._review import review as go_over
-from ._common import JsonOption, output_kept_clean, print_json, printable
+from ._common import JsonOption, output_kept_clean, print_json
 from ._contest import WorkersOption, print_rows
 
 _MISTAKES_SHOWN = 10

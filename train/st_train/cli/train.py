@@ -5,7 +5,7 @@ import typer
 
 from st_env import __version__
 from st_env._rules import OFFERED_PRESETS
-from st_env._support import going_on_with, read_json, word
+from st_env._support import going_on_with, printable, read_json, word
 
 from .._ppo import ConfigError, read_config, read_settings, versions_of_run
 from .._ppo import train as run
@@ -21,7 +21,6 @@ from ._common import (
     chosen_settings,
     output_kept_clean,
     print_json,
-    printable,
 )
 from ._contest import percent, print_rows
 

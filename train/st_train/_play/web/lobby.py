@@ -3,6 +3,7 @@
 import itertools
 import math
 import secrets
+import shlex
 import threading
 import time
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 import st_env
 from st_agents import Agent
-from st_agents._load import as_stored
+from st_agents._load import as_stored, with_version
 from st_env import FileError, Game, Match, Rules, SchottenError
 from st_env._games import seat_of
 from st_env._rules import OFFERED_PRESETS
@@ -20,7 +21,7 @@ from ..._jobs import dismiss_bots, entered, limited, own_agent
 from ..._stats import known_ratings
 from ..open_game import OpenGame
 from ..players import BUILT_IN_AGENTS, DEFAULT_AGENT, is_built_in, judge_for, warm_up
-from ..records import Contest, games_of, numbered_game
+from ..records import Contest, games_of, numbered_game, safe_viewer
 from ..saves import FOLDER, Saves, Seating
 from .saved_games import Saved, SavedGames
 from .shown import about, in_list, in_match, in_play, in_review
@@ -49,11 +50,10 @@ class Lobby:
         self._seeds = itertools.repeat(None) if seed is None else itertools.count(seed)
         self._rules = {str(each): each for each in (*map(st_env.rules, OFFERED_PRESETS), first.rules)}
         self._move_seconds = move_seconds
-        own = [name for name in opponents if name not in BUILT_IN_AGENTS]
-        self._opponents = {
-            game: list(dict.fromkeys([*(x for x in own if self._plays(x, rules)), *BUILT_IN_AGENTS]))
-            for game, rules in self._rules.items()
-        }
+        self._own = [name for name in opponents if name not in BUILT_IN_AGENTS]
+        self._opponents: dict[str, list[str]] = {}  # By the name of the rules.
+        for rules in self._rules.values():
+            self._offered(rules)
         dismiss_bots()
         self._default_opponent = opponents[0]
         self._tables: dict[str, Table] = {}
@@ -100,11 +100,14 @@ class Lobby:
         return own_agent(limited(as_stored(spelling), self._move_seconds), rules, chance)
 
     def _offered(self, rules: Rules) -> list[str]:
-        return self._opponents.get(str(rules), [*BUILT_IN_AGENTS])
+        if str(rules) not in self._opponents:
+            own = (name for name in self._own if self._plays(name, rules))
+            self._opponents[str(rules)] = list(dict.fromkeys([*own, *BUILT_IN_AGENTS]))
+        return self._opponents[str(rules)]
 
     def _same_opponent(self, saved: Saved) -> str | None:
         """A file never chooses a path or a module: only a built-in agent, or one named at the start."""
-        name = saved.seating and saved.seating.opponent
+        name = saved.seating and saved.seating.wanted
         return name if name and (name in self._offered(saved.contest.rules) or is_built_in(name)) else None
 
     def saved_games(self) -> dict[str, Any]:
@@ -113,6 +116,7 @@ class Lobby:
             in_list(each.contest, each.seating)
             | {"name": each.path.name, "time": each.time}
             | {"choices": None if self._same_opponent(each) else self._offered(each.contest.rules)}
+            | {"command": each.seating and _command(each.path, each.seating.wanted)}
             for each in games
         ]
         return {"games": listed, "faults": faults, "older": older}
@@ -142,9 +146,25 @@ class Lobby:
                 if not spare:
                     raise Refusal(429, f"the limit of {MAX_TABLES} open games is reached: finish one first")
                 del self._tables[min(spare, key=lambda table: table.used).id]
-            table = Table(open_game, lambda: self._fitting(self._adviser, open_game.rules), saves)
+            wish = self._offer_again(open_game)
+            table = Table(open_game, lambda: self._fitting(self._adviser, open_game.rules), saves, wish)
             self._tables[table.id] = table
         return table
+
+    def _offer_again(self, open_game: OpenGame) -> dict[str, Any]:
+        """The choices that start another such game. Those of a saved one may not have been on offer."""
+        rules, name, contest = open_game.rules, open_game.opponent.name, open_game.contest
+        self._rules = self._rules | {str(rules): rules}
+        offered = {with_version(each): each for each in self._offered(rules)}
+        if name not in offered and is_built_in(name):
+            self._offered(rules).insert(0, name)
+        rounds = contest.rounds if isinstance(contest, Match) else None
+        return {
+            "game": str(rules),
+            "opponent": offered.get(name, name),
+            "seat": open_game.person,
+            "rounds": rounds,
+        }
 
     def table(self, key: str) -> Table:
         if (table := self._tables.get(key)) is None:
@@ -167,7 +187,11 @@ class Lobby:
             found = in_review(game, self._fitting(judge_for(self._adviser), game.rules), seat)
         finally:
             self._reviewing.release()
-        return found | in_match(contest, games, person) | {"number": number, "opponent": opponent}
+        found |= {"number": number, "opponent": opponent, "players": None}
+        if person is None and contest.players:  # The bottom one first.
+            names = [contest.players[seat_of(seat, number - 1)] for seat in range(2)]
+            found["players"] = names[::-1] if safe_viewer(game) else names
+        return found | in_match(contest, games, person)
 
     def review_table(self, key: str, number: int | None) -> dict[str, Any]:
         """By default the game that has just ended."""
@@ -175,15 +199,17 @@ class Lobby:
         number = finished if number is None else number
         return self._review(contest, number, finished, table.open_game.person, table.open_game.opponent.name)
 
-    def review_upload(self, contest: Contest, number: int, seating: Seating | None = None) -> dict[str, Any]:
-        seating = seating or self._saved_games.seating_of(contest)
+    def review_upload(self, contest: Contest, number: int) -> dict[str, Any]:
+        return self._review_record(contest, number, self._saved_games.seating_of(contest))
+
+    def _review_record(self, contest: Contest, number: int, seating: Seating | None) -> dict[str, Any]:
         person, opponent = (seating.seat, seating.opponent) if seating else (None, None)
         return self._review(contest, number, len(games_of(contest)), person, opponent)
 
     def review_saved(self, name: str, number: int) -> dict[str, Any]:
         if not (saved := self._saved_games.get(name)).contest.outcome:
             raise Refusal(409, f"{name} is not finished")
-        return self.review_upload(saved.contest, number, saved.seating)
+        return self._review_record(saved.contest, number, saved.seating)
 
     def _fitting(self, spelling: str, rules: Rules) -> Agent:
         """A user's network knows one set of rules; the default agent stands in for the others."""
@@ -191,6 +217,11 @@ class Lobby:
             return own_agent(limited(as_stored(spelling), self._move_seconds), rules)
         except FileError:
             return own_agent(as_stored(DEFAULT_AGENT), rules)
+
+
+def _command(path: Path, opponent: str) -> str:
+    """The record brings its own rules."""
+    return shlex.join(["schotten", "play", "--web", "--resume", str(path), f"--against={opponent}"])
 
 
 def _is_spare(table: Table) -> bool:

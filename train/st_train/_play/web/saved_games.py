@@ -7,7 +7,7 @@ from typing import NamedTuple
 from st_env import SchottenError
 from st_env._support import brief, read_json
 
-from ..records import Contest, from_record
+from ..records import Contest, from_record, games_of
 from ..saves import Seating, deal_of
 from .table import Refusal
 
@@ -59,6 +59,18 @@ class SavedGames:
         return games, faults, max(0, len(times) - MOST_LISTED)
 
     def seating_of(self, contest: Contest) -> Seating | None:
-        """Who played a record that comes from elsewhere, if it is of a deal that was played here."""
-        deal, seatings = deal_of(contest), (Seating.beside(self.folder / name) for name in self._times())
-        return next((each for each in seatings if each and each.deal == deal), None)
+        """Who played a record that comes from elsewhere, if those very moves were made here.
+
+        One deal may have been played several times, and in both seats.
+        """
+        deal, moves = deal_of(contest), games_of(contest)[0].record()["moves"]
+        for name, time in self._times().items():
+            if (seating := Seating.beside(self.folder / name)) and seating.deal == deal:
+                with contextlib.suppress(SchottenError):
+                    saved = self._read(name, time)
+                    is_begun = games_of(saved.contest)[0].record()["moves"][: len(moves)] == moves
+                    if is_begun and (
+                        contest.players in (None, saved.contest.players) or not saved.contest.players
+                    ):
+                        return saved.seating
+        return None

@@ -47,7 +47,8 @@ def in_list(contest: Contest, seating: Seating | None) -> dict[str, Any]:
     """A saved game in a line. It names no card."""
     return {
         "rules": str(contest.rules),
-        "opponent": seating and seating.opponent,
+        "opponent": seating and seating.wanted,
+        "stand_in": seating and seating.first_opponent and seating.opponent,
         "seat": seating and seating.seat,
         "moves": sum(len(game._actions) for game in games_of(contest)),
         "finished": contest.outcome is not None,
@@ -86,6 +87,7 @@ def in_play(open_game: OpenGame) -> dict[str, Any]:
         "standing": open_game.standing,
         "can_undo": open_game.can_undo,
         "has_next_game": open_game.has_next_game,
+        "earlier_games": open_game.index,
     }
 
 

@@ -34,8 +34,10 @@ class Table:
     The opponent thinks in a thread of its own, and no agent runs while the lock is held.
     """
 
-    def __init__(self, open_game: OpenGame, adviser: Callable[[], Agent], saves: Saves) -> None:
-        self.id = secrets.token_urlsafe(12)
+    def __init__(
+        self, open_game: OpenGame, adviser: Callable[[], Agent], saves: Saves, wish: dict[str, Any]
+    ) -> None:
+        self.id, self._wish = secrets.token_urlsafe(12), wish
         self.open_game, self.version, self.thinking = open_game, 0, False
         self.used = time.monotonic()
         self._lock, self._hinting = threading.RLock(), threading.Lock()
@@ -49,7 +51,12 @@ class Table:
         with self._lock:
             self.used = time.monotonic()
             failed = self._failed and not self.open_game.has_next_game  # Asking for that game asks again.
-            status = {"thinking": self.thinking, "failed": failed, "unsaved": self._unsaved}
+            status = {
+                "thinking": self.thinking,
+                "failed": failed,
+                "unsaved": self._unsaved,
+                "wish": self._wish,
+            }
             file = self._saves.path and str(self._saves.path)
             return {"id": self.id, "version": self.version, "file": file, **status, **in_play(self.open_game)}
 

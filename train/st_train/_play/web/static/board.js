@@ -19,7 +19,7 @@ export function drawBoard(scene, rules, { controls = {}, fresh = [] } = {}) {
   const farHand = $("far").querySelector(".hand")?.getBoundingClientRect();
   const draw = (name) => {
     const { marks = [], ...rest } = controls.card?.(name) ?? {};
-    return card(name, rules, { ...rest, marks: [...marks, fresh.includes(name) && "fresh", [scene.picked, ...scene.offered].includes(name) && "chosen"] });
+    return card(name, rules, { ...rest, marks: [...marks, fresh.includes(name) && "fresh", ...([scene.picked, ...scene.offered].includes(name) ? ["chosen", "picked"] : [])] });
   };
   const board = $("board");
   board.classList.toggle("siege", scene.siege);

@@ -27,8 +27,17 @@ export const h = (tag, attributes = {}, ...children) => build(document.createEle
 export const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+const DOUBLE_CLICK = 250; // Milliseconds. Browsers count far slower clicks as one series.
+let lastClick = {};
+
 // A click handler that ignores the second half of a double click, which may land on a new control.
-export const once = (action) => (event) => event.detail > 1 || action(event);
+// Slower clicks on one and the same control all count.
+export const once = (action) => (event) => {
+  const click = { key: event.currentTarget.dataset.key, time: event.timeStamp };
+  const isDeliberate = click.key && click.key === lastClick.key && click.time - lastClick.time >= DOUBLE_CLICK;
+  lastClick = click;
+  if (event.detail <= 1 || isDeliberate) action(event);
+};
 
 // Redraw, and give the focus back to the control with the same `data-key`.
 export function keepingFocus(draw) {

@@ -10,17 +10,18 @@ export const savedPath = (name) => `saved/${encodeURIComponent(name)}`;
 
 function row(game, { goOn, review }) {
   const seats = game.rules.startsWith("st2") ? ["as Attacker", "as Defender"] : ["moving first", "moving second"];
-  const against = game.opponent && [` against ${game.opponent}`, !game.standing && `, ${seats[game.seat]}`];
+  const against = game.opponent && [` against ${game.opponent}`, game.stand_in && ` (${game.stand_in} has stood in)`, !game.standing && `, ${seats[game.seat]}`];
   const when = new Date(1000 * game.time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const choices = !game.finished && game.choices;
-  const select = choices && h("select", { "aria-label": "Opponent" }, choices.map((name) => h("option", { selected: name === "ppo" }, name)));
-  const why = game.opponent ? `To go on against ${game.opponent}, start the table with --against. Or choose:` : "This file names no opponent. Choose one:";
+  const select = choices && h("select", { "aria-label": "Opponent" }, choices.map((name) => h("option", { selected: name === (game.stand_in ?? "ppo") }, name)));
+  const why = game.opponent ? [`To go on against ${game.opponent}, start the table with `, h("code", {}, game.command), ". Or choose a stand-in:"] : "This file names no opponent. Choose one:";
   const act = async () => {
     try {
       await (game.finished ? review(game.name) : goOn(game.name, select ? select.value : null));
       $("games").close();
     } catch (error) {
       $("games-note").textContent = error.message;
+      $("games-note").scrollIntoView({ block: "center" });
     }
   };
   return h(

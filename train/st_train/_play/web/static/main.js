@@ -13,6 +13,7 @@ const MAX_UPLOAD = 1 << 20;
 
 let screen = null;
 let visits = 0;
+let presentOffer = null;
 const uploads = new Map(); // The bytes of each opened record, one to a character.
 
 const address = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
@@ -43,7 +44,7 @@ async function load(place) {
   if (!place.review) {
     const state = await api("GET", tablePath(table));
     stored("localStorage", "table", table);
-    return () => new Play(state, { review: () => visit({ table, review: "last" }), newGame: showSetup, lost });
+    return () => new Play(state, { review: () => visit({ table, review: "last" }), newGame: playAgain, lost });
   }
   const data = await fetchReview(place);
   let timer;
@@ -98,6 +99,11 @@ const myGames = (options) => showGames(saved, options).catch((error) => toast(er
 
 const lost = () => myGames({ note: "The table was closed or restarted. Your games are kept: choose one to go on." });
 
+async function playAgain(wish) {
+  await api("GET", "offer").then((offer) => presentOffer({ ...offer, ...wish }), (error) => toast(error.message));
+  showSetup();
+}
+
 async function arrive() {
   const place = address();
   const named = Boolean(place.table || place.review);
@@ -150,7 +156,7 @@ addEventListener("keydown", (event) => {
 });
 
 try {
-  prepareSetup(await api("GET", "offer"), (wish) => leaving(() => api("POST", "tables", wish)));
+  presentOffer = prepareSetup(await api("GET", "offer"), (wish) => leaving(() => api("POST", "tables", wish)));
   await arrive();
 } catch (error) {
   toast(error.message);

@@ -56,7 +56,11 @@ export class Play {
       $("spoken").textContent = news.flatMap((event) => event.told).join(" ");
     }
     this.draw();
-    if (state.version !== earlier?.version) drawClaims(latestTurns(state.log));
+    if (state.version !== earlier?.version) {
+      drawClaims(latestTurns(state.log));
+      $("log").scrollTop = 0;
+      if ($("discard").querySelector(".lit")) $("discard").scrollIntoView({ block: "nearest" });
+    }
     if (state.thinking) this.awaitAnswer();
   }
 
@@ -146,7 +150,7 @@ export class Play {
       document.querySelector(`[data-key="card ${name}"]`)?.focus();
     } else if (/^[1-9]$/.test(key)) this.playing(this.laneMove(key))?.();
     else if (key.startsWith("arrow")) {
-      const controls = [...$("board").querySelectorAll("button:enabled")];
+      const controls = [...$("board").querySelectorAll("button:enabled")].filter((button) => button.offsetParent);
       const step = key === "arrowleft" || key === "arrowup" ? -1 : 1;
       controls.at((controls.indexOf(document.activeElement) + step) % controls.length)?.focus();
     } else return false;
@@ -207,7 +211,7 @@ export class Play {
     const { state, chosen } = this;
     if (state.failed) return this.button("Ask again", () => this.send("retry"), { class: "primary" });
     if (state.result) {
-      const onward = state.has_next_game ? ["Next game", () => this.send("next")] : ["Play again", this.newGame];
+      const onward = state.has_next_game ? ["Next game", () => this.send("next")] : ["Play again", () => this.newGame(state.wish)];
       return [this.button("Review", this.review), this.button(...onward, { class: "primary" })];
     }
     return [
@@ -225,9 +229,15 @@ export class Play {
     if (this.failures > 1) return "The server does not answer. Trying again…";
     if (state.thinking) return `${state.opponent} is thinking…`;
     if (chosen in state.unplayable) return this.whyNot(chosen);
-    if (chosen in state.rules.tactics) return `${chosen}: ${state.rules.tactics[chosen]}`;
+    return (state.scene.facts.includes("last turn") ? "This is the last turn. " : "") + this.task();
+  }
+
+  task() {
+    const { state, chosen } = this;
     const lane = state.rules.siege ? "tile" : "stone";
-    if (state.legal.some((move) => move.startsWith(`${chosen}@`))) return `Choose a ${lane} for ${chosen}.`;
+    const where = state.legal.some((move) => move.startsWith(`${chosen}@`)) ? `Choose a ${lane} for ${chosen}.` : "";
+    if (chosen in state.rules.tactics) return `${chosen}: ${state.rules.tactics[chosen]} ${where}`;
+    if (where) return where;
     if (!state.scene.status.includes("play a card")) return state.scene.status;
     if (state.legal.some((move) => /^[A-Z]/.test(move))) {
       const isFirst = !state.log.some((event) => event.mine);
@@ -243,6 +253,7 @@ export class Play {
     const notes = [
       state.standing && h("p", { class: "standing" }, state.standing),
       state.match_result && h("p", {}, `The last game: ${state.scene.status.replace(":", ",").toLowerCase()}`),
+      state.earlier_games > 0 && !state.result && h("div", { class: "buttons" }, this.button(`Review game ${state.earlier_games}`, this.review)),
       state.unsaved && h("p", { class: "warning" }, "The server cannot save this game in its folder."),
     ];
     if (state.result) {

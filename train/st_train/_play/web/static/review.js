@@ -21,7 +21,8 @@ export class Review {
   // `at` is the step to start on. `back` leaves, if there is a table, and `openGame` shows another game of a match.
   constructor(data, { at = 0, turned, back, openGame, onStep }) {
     Object.assign(this, data, { back, openGame, onStep, last: data.steps.length - 1, turned });
-    const names = (scene) => (data.opponent ? [scene.names[0], `${scene.names[1]} (${data.opponent})`] : scene.names);
+    const players = data.players ?? [null, data.opponent];
+    const names = (scene) => scene.names.map((seat, row) => (players[row] ? `${seat} (${players[row]})` : seat));
     this.upright = data.steps.map((step) => ({ ...step, scene: { ...step.scene, names: names(step.scene) } }));
     this.slider = h("input", { type: "range", min: 0, max: this.last, "aria-label": "Move" });
     this.slider.addEventListener("input", () => this.go(this.slider.valueAsNumber));
@@ -73,6 +74,9 @@ export class Review {
       at === this.last && ` ${scene.status}`,
     );
     fill($("latest"), illustrated(told.join(" ")));
+    // The bottom player's latest estimate. Those between are made with the other hand.
+    const isOwn = (step) => step.win !== null && step.scene.mover !== 1;
+    const own = steps.slice(0, at + 1).findLast(isOwn) ?? steps.find(isOwn);
     const game = (result, i) =>
       button(`Game ${i + 1}${result ? `: ${result}` : ""}`, () => this.openGame(i + 1), { "aria-current": i + 1 === this.number && "true" });
     fill(
@@ -80,7 +84,7 @@ export class Review {
       h("div", { class: "buttons" }, this.back && button("Back to the game", this.back)),
       this.standing && [h("p", { class: "standing" }, this.standing), h("div", { class: "buttons games" }, this.results.map(game))],
       this.mistakesOf(true),
-      h("h2", {}, `Chance to win: ${scene.names[0]} `, steps[at].win !== null && h("b", {}, percent(steps[at].win))),
+      h("h2", {}, `Chance to win: ${scene.names[0]} `, own && h("b", {}, percent(own.win))),
       this.graph(),
       h("p", { class: "legend" }, `From ${this.judge}. Solid: knowing the bottom hand. Dashed: knowing the top one. Beside a mistake is the chance that it cost.`),
       this.mistakesOf(false),

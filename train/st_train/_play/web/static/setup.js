@@ -6,7 +6,7 @@ import { showRules } from "./panels.js";
 
 const rank = (game) => (game.name in GAMES ? Object.keys(GAMES).indexOf(game.name) : 99);
 
-// `start` gets the choices, and throws if the server refuses them.
+// `start` gets the choices, and throws if the server refuses them. Returns a function that shows a new offer.
 export function prepareSetup(offer, start) {
   const form = $("setup").querySelector("form");
   const list = (name, options, wanted = form.elements[name].value) => {
@@ -33,8 +33,12 @@ export function prepareSetup(offer, start) {
     list("rounds", [["", "One game"], ...rounds.map((n) => [n, `A match of ${n}, changing seats`])], wanted.rounds);
     explain();
   };
-  list("game", offer.games.toSorted((a, b) => rank(a) - rank(b)).map(({ name }) => [name, gameName(name)]), offer.game);
-  follow(offer);
+  const present = (latest) => {
+    offer = latest;
+    list("game", offer.games.toSorted((a, b) => rank(a) - rank(b)).map(({ name }) => [name, gameName(name)]), offer.game);
+    follow({ ...offer, rounds: offer.rounds ?? "" });
+  };
+  present(offer);
   form.elements.game.addEventListener("change", () => follow());
   form.elements.opponent.addEventListener("change", explain);
   $("read-rules").addEventListener("click", () => showRules(chosen()));
@@ -54,6 +58,7 @@ export function prepareSetup(offer, start) {
       dealing = false;
     }
   });
+  return present;
 }
 
 export function showSetup() {
