@@ -3,6 +3,7 @@ import doctest
 import importlib
 import inspect
 import itertools
+import json
 import re
 import runpy
 from pathlib import Path
@@ -12,8 +13,9 @@ import pytest
 import st_agents
 import st_env
 import st_train
-from st_train._balance.study import read_study
-from st_train._ppo import DEFAULTS
+from st_agents._outside import Program
+from st_train._balance.study import Study, read_study
+from st_train._ppo import DEFAULTS, TrainConfig
 from st_train.cli import COMMANDS, main
 
 ROOT = Path(__file__).parents[1]
@@ -89,3 +91,26 @@ def test_the_table_of_defaults_is_the_trainers():
         key.strip("` "): [float(x.replace(",", "")) if x.strip() else None for x in row] for key, *row in rows
     }
     assert shown == {key: [column[key] for column in DEFAULTS.values()] for key in DEFAULTS["hybrid"]}
+
+
+@pytest.mark.parametrize(
+    ("command", "model", "shown"),
+    [("train", TrainConfig, "clip (default: 0.2)"), ("balance", Study, "training.seeds (default: 4)")],
+)
+def test_the_help_leads_to_every_setting(command, model, shown, capsys):
+    for flag in ("--help", "--settings"):
+        with pytest.raises(SystemExit, match="0"):
+            main([command, flag])
+    out = capsys.readouterr().out
+    assert "--settings" in out and shown in out
+    assert set(model.model_fields) <= set(re.findall(r"^(\w+)(?: \(default.*)?\n    \S", out, re.MULTILINE))
+
+
+def test_the_request_in_the_manual_is_the_one_that_a_program_gets(monkeypatch):
+    (shown,) = re.findall(r"```json\n(.*?)```", (ROOT / "docs/benchmarking.md").read_text(), re.DOTALL)
+    game, sent = st_env.Game(ROOT / "configs/tiny-st1.toml", seed=1), []
+    game.play("G2@1")
+    answer = b'{"move": "R4@1"}'
+    monkeypatch.setattr(Program, "_exchange", lambda self, seat, request: sent.append(request) or answer)
+    st_agents.load("cmd:true", game.rules).choose(game.view(1), game.legal_moves(), game.history(1))
+    assert sent[0] | {"game": 17} == json.loads(shown)

@@ -55,7 +55,7 @@ class Child:
     def send(self, message: Any) -> None:
         """To a `python_child`. If it has ended, that shows when its answer is read."""
         data = pickle.dumps(message)
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, ValueError):  # Another thread may have closed the pipe.
             self.requests.write(data)
             self.requests.flush()
 

@@ -185,7 +185,7 @@ def test_a_swap_that_does_not_add_up_is_refused(change, cause):
 
 def test_the_new_cards_in_words():
     game = play(compose(hands=HANDS, top="Y1", tactic_deck=""), f"{MINE}, pick G1, pick G2")
-    assert "Your move: pick a card to give away, 1 to go." in text(game.view(1))
+    assert "Your move: pick a card to give away for swap, 1 to go." in text(game.view(1))
     assert narrate(game, "pick G3", 0) == [
         "The Defender picks a card to give away.",
         "You give R1, R2 and R3.",

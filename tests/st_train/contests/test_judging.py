@@ -81,6 +81,7 @@ def test_other_hands_are_those_with_which_the_opponent_would_have_played_so():
 def test_the_luck_is_unbiased_for_a_search_on_the_judges_own_values(moves, seat, monkeypatch):
     monkeypatch.setattr(luck, "_ENDING", 2)
     monkeypatch.setattr(luck, "_MOST_ROLLOUTS", 24)
+    monkeypatch.setattr("st_agents._search.effort._SMALL_CHANGE", 0)  # So that it searches every move.
     deluded, found = Deluded(TINY), []
     agents = st_agents.Search(deluded, TINY, 60, turns=1), deluded
     for seed, deck in enumerate(itertools.permutations(TINY.cards)):
@@ -167,7 +168,7 @@ def test_an_adaptive_rating_moves_to_its_level_and_can_be_extended(capfd):
         and "greedy~1" in result["scores"].keys() - first["scores"].keys()
     )
     assert result["elo"] == result["without_luck"]["elo"] != result["as_played"]["elo"]
-    assert result["interval"][0] < -650 < result["interval"][1]
+    assert -850 < result["elo"] < -487  # It is weaker than greedy, and far from the first guess.
 
 
 def test_the_rounds_and_their_shares():

@@ -123,7 +123,7 @@ def test_the_default_opponent_is_ppo_with_a_win_estimate(run):
 
 def test_the_default_opponent_and_adviser_are_ppo(run):
     out = run("play", "hint\n")
-    assert "against ppo" in out and "How ppo-v2 ranks" in out
+    assert "against ppo" in out and "How ppo-v2+search:1000 ranks" in out
 
 
 def test_undo_takes_back_a_whole_turn_and_its_answer(run):
@@ -198,9 +198,9 @@ def test_a_file_that_someone_else_changed_is_left_alone(tmp_path):
     path = saves.keep(record)
     assert Saves(folder=tmp_path).keep(record) != path
     path.write_text("notes")
+    assert json.loads(saves.keep(record).read_text()) == record and path.read_text() == "notes"
     with pytest.raises(st_env.FileError, match="already exists"):
-        saves.keep(record)
-    assert path.read_text() == "notes"
+        saves.write(path, record)
 
 
 def test_a_game_that_cannot_be_saved_goes_on_with_a_warning(run):

@@ -141,7 +141,12 @@ def test_a_double_click_a_stale_tab_and_a_reload(page, url, seat_at):
     stale = page.context.new_page()
     stale.goto(url)
     stale.wait_for_selector('[data-move="draw tactic"]')
-    page.dblclick('[data-move="draw main"]', delay=150)
+    page.evaluate(  # The second click lands on the new button, however slow this machine is.
+        """async () => { for (const click of [1, 2].map(detail => new MouseEvent("click", { detail }))) {
+            document.querySelector('[data-move="draw main"]').dispatchEvent(click);
+            while (board.hasAttribute("aria-busy")) await new Promise(done => setTimeout(done, 10));
+        }}"""
+    )
     stale.click('[data-move="draw tactic"]')
     expect(stale.locator("#toast")).to_contain_text("moved on")
     page.reload()

@@ -92,9 +92,9 @@ def test_the_set_up_explains_the_games_the_opponents_and_the_rules(page, tmp_pat
         expect(page.locator("#about-game")).to_contain_text("attacks a wall")
         games = page.locator("[name=game] option").evaluate_all("all => all.map(each => each.value)")
         assert "st2-tactics-v1" in games and "st2-tactics-v0" not in games
-        unrated, *labels = page.locator("[name=opponent] option").all_inner_texts()
-        assert unrated == "odds~0.25"
-        assert labels[-1] == "Strongest: ppo+search, rated +274"
+        unrated, *labels, strongest = page.locator("[name=opponent] option").all_inner_texts()
+        assert (unrated, strongest) == ("odds~0.25", "Strongest: ppo+search")
+        assert labels[-1].startswith("Master: ppo+search:1000, rated +")
         ratings = [int(label.split("rated ")[1].replace("\N{MINUS SIGN}", "-")) for label in labels]
         assert ratings == sorted(ratings) and labels[1].startswith("Beginner")
         page.click("#read-rules")

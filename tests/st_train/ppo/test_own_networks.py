@@ -163,7 +163,7 @@ def test_a_bad_network_is_refused_before_training(name, cause, capfd):
 def test_exploiters_and_studies_take_a_users_network():
     settings = {"games": 2, "network": "nets.py:Net"}
     st_train.exploit("random", "st2", 2, steps=1, search=30, settings=settings, out="ex", workers=1)
-    assert st_train.tournament(["nets.py:Net@ex"], "st2", 2, workers=1).games == 6
+    assert st_train.tournament(["nets.py:Net@ex"], "st2", 2, workers=1).games == 2
     study = {"rules": "st2", "games": 4, "agents": [], "strength": False}
     study |= {"training": {"steps": 1, "seeds": 2, "settings": settings}}
     study |= {"exploiters": {"steps": 1, "games": 2, "settings": {"games": 2}}}

@@ -5,5 +5,5 @@ from .api import balance
 from .begun import Begun
 from .plan import plan_for
 from .run import run_study
-from .study import read_study
+from .study import TABLES, read_study
 from .terminal import plan_totals, show_plan, show_report

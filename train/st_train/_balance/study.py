@@ -285,6 +285,18 @@ class Study(Model):
         return with_versions(data | {key: given[key] for key in as_given if key in given})
 
 
+TABLES: dict[str, type[Model]] = {
+    "": Study,
+    "variants.": Variant,
+    "training.": Training,
+    "families.NAME.": Family,
+    "exploiters.": Exploiters,
+    "along_training.": AlongTraining,
+    "strength.": Strength,
+    "interest.": Interest,
+}
+
+
 def with_versions(data: Any, key: Any = None) -> Any:
     """A study as plain data, with the version in the name of each preset and shipped network."""
     if isinstance(data, dict):

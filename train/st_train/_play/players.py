@@ -9,7 +9,17 @@ from .._jobs import own_agent
 
 DEFAULT_AGENT, DEFAULT_ADVISER = "ppo", "ppo+search:1000"
 # From a beginner's opponent to the strongest.
-BUILT_IN_AGENTS = ("random", "greedy~0.5", "greedy", "ismcts", "odds", "zero", "ppo", "ppo+search")
+BUILT_IN_AGENTS = (
+    "random",
+    "greedy~0.5",
+    "greedy",
+    "ismcts",
+    "odds",
+    "zero",
+    "ppo",
+    DEFAULT_ADVISER,
+    "ppo+search",
+)
 
 
 def is_built_in(spelling: str) -> bool:

@@ -6,7 +6,7 @@ import typer
 
 from st_env._support import going_on_with, printable
 
-from .._balance import Begun, plan_for, plan_totals, read_study, run_study, show_plan, show_report
+from .._balance import TABLES, Begun, plan_for, plan_totals, read_study, run_study, show_plan, show_report
 from ._common import (
     JsonOption,
     MoveSecondsOption,
@@ -17,6 +17,7 @@ from ._common import (
     print_json,
 )
 from ._contest import DeviceOption, JudgeOption, SchedulerOption, WorkersOption
+from ._settings import settings_option
 
 
 def balance(
@@ -40,6 +41,7 @@ def balance(
     only_plan: Annotated[
         bool, typer.Option("--plan", help="Check the study, show its plan and stop.")
     ] = False,
+    explain: Annotated[bool, settings_option(TABLES)] = False,
     move_seconds: MoveSecondsOption = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,

@@ -7,7 +7,15 @@ from st_env import __version__
 from st_env._rules import OFFERED_PRESETS
 from st_env._support import going_on_with, printable, read_json, word
 
-from .._ppo import ConfigError, read_config, read_settings, versions_of_run
+from .._ppo import (
+    DEFAULT_NETWORK,
+    DEFAULTS,
+    ConfigError,
+    TrainConfig,
+    read_config,
+    read_settings,
+    versions_of_run,
+)
 from .._ppo import train as run
 from .._sweeps import PLOT_FILE, SWEEP_FILE, is_sweep, sweep
 from ._common import (
@@ -23,6 +31,7 @@ from ._common import (
     print_json,
 )
 from ._contest import percent, print_rows
+from ._settings import settings_option
 
 
 def _sweep(config: Path | None, out: Path, resume: bool, given: dict[str, Any], as_json: bool) -> None:
@@ -66,8 +75,9 @@ def train(
     device: Annotated[str | None, typer.Option(help="auto (whichever is faster), cpu or cuda.")] = None,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--with", metavar="KEY=VALUE", help="Any other key of a config; repeatable."),
+        typer.Option("--with", metavar="KEY=VALUE", help="Any other key that --settings lists; repeatable."),
     ] = None,
+    explain: Annotated[bool, settings_option({"": TrainConfig}, DEFAULTS[DEFAULT_NETWORK])] = False,
     move_seconds: MoveSecondsOption = None,
     on_fault: Annotated[str | None, typer.Option(help="When the opponent fails: stop, or forfeit.")] = None,
     seed: Annotated[int | None, typer.Option(help="Fixes the first weights and every deal.")] = None,

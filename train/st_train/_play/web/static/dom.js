@@ -27,7 +27,7 @@ export const h = (tag, attributes = {}, ...children) => build(document.createEle
 export const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const DOUBLE_CLICK = 250; // Milliseconds. Browsers count far slower clicks as one series.
+const DOUBLE_CLICK = 300; // Milliseconds. Browsers count far slower clicks as one series.
 let lastClick = {};
 
 // A click handler that ignores the second half of a double click, which may land on a new control.

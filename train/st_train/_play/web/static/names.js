@@ -17,7 +17,8 @@ export const OPPONENTS = {
   odds: ["Hard", "It counts the cards."],
   zero: ["Expert", "A network that learned from the rules alone."],
   ppo: ["Expert", "A network that is also told the odds."],
-  "ppo+search": ["Strongest", "The same network, looking ahead."],
+  "ppo+search:1000": ["Master", "The same network, looking ahead."],
+  "ppo+search": ["Strongest", "It looks ahead for over ten times as long."],
 };
 
 export const gameName = (name) => GAMES[name]?.[0] ?? name;
