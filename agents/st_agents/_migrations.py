@@ -66,6 +66,10 @@ def pickled_network(state: dict[str, Any]) -> dict[str, Any]:
     return {"kind": "odds", "encoding": 1} | state
 
 
+def pickled_cards_shape(state: dict[str, Any]) -> dict[str, Any]:
+    return state | {"__dict__": {"depth": 0} | state["__dict__"]}
+
+
 def pickled_users_shape(state: dict[str, Any]) -> dict[str, Any]:
     return state | {"__dict__": {"args": {}} | state["__dict__"]}
 

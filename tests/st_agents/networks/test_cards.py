@@ -21,7 +21,7 @@ from st_agents._networks._layers.cards import CardsShape
 from st_agents._networks._policy import Policy
 from st_agents._networks._torch import DeviceBatch
 from st_agents._networks._torch.designed import DesignedNetwork, TorchOps
-from st_agents._networks._torch.network import fast_dtype
+from st_agents._networks._torch.network import fast_dtype, seeded
 from st_env._games.running import views_in
 
 RULES = [
@@ -51,7 +51,11 @@ RULES = [
         "hand_size": 1,
     },
 ]
-NETWORK = DesignedNetwork("cards", CardsShape(lane=16, trunk=16, move=16, head=8, neighbours=8))
+NETWORK = DesignedNetwork("cards", CardsShape(lane=16, trunk=16, move=16, head=8, neighbours=8, depth=1))
+with seeded(0):
+    for _name, _layer in NETWORK.named_children():
+        if _name.endswith("_out"):  # A new block would have no say.
+            _layer.reset_parameters()
 
 
 def games(rules, count):
@@ -228,13 +232,14 @@ def test_a_hybrid_starts_as_the_cards_network_that_it_grew_from_and_gets_the_odd
 
 
 @pytest.mark.parametrize(("kind", "preset"), [("cards", "st1"), ("hybrid", "st2-tactics-v1")])
-def test_a_widened_network_keeps_its_opinions(kind, preset):
+def test_a_wider_and_deeper_network_keeps_its_opinions(kind, preset):
     batch = st_env.Batch(preset, 20, seed=0)
     for _ in range(15):
         batch.step(batch.random_actions())
     narrow = DesignedNetwork(kind, CardsShape(lane=16, trunk=24, move=20, head=8, neighbours=8), 1)
-    wide = narrow.at_least({"lane": 25, "trunk": 48, "move": 27, "head": 11})
-    assert wide.at_least({"lane": 8}).shape == CardsShape(lane=25, trunk=48, move=27, head=11, neighbours=8)
+    wide = narrow.at_least({"lane": 25, "trunk": 48, "move": 27, "head": 11, "depth": 2})
+    shape = CardsShape(lane=25, trunk=48, move=27, head=11, neighbours=8, depth=2)
+    assert wide.at_least({"lane": 8, "depth": 0}).shape == shape
     encoded = ENCODINGS[narrow.encoding](batch.views())
     before, after = (ArrayNetwork(kind, net.shape, net.state_dict()).infer(encoded) for net in (narrow, wide))
     for found, expected in zip(after[:3], before[:3], strict=True):

@@ -10,13 +10,16 @@ import time
 from pathlib import Path
 
 import filelock
+import numpy as np
 import pytest
 
+import st_agents
 import st_env
 import st_train
 from contests import SAMPLES, schotten
 from st_train import Unfinished, evaluate
-from st_train._engine import engine
+from st_train._engine import Journal, Journaled, engine
+from st_train._engine.journal import read_moves
 
 MINI = st_env.rules(Path(__file__).parents[3] / "configs" / "mini-st2.toml")
 # It notes each view that it is paid for, and hangs at the move that a file names.
@@ -229,3 +232,20 @@ def test_saved_records_name_their_players():
         )
         assert [match.players, *(game.players for game in match.games)] == [names, names, names[::-1]]
         assert st_env.Game.from_record(match.games[1].record()).players == names[::-1]
+
+
+def test_a_journal_asks_again_when_the_cards_in_view_are_as_they_were():
+    """Such as after `mud`, or after a claim by the other player."""
+    views, answers = st_env.Batch("st1", 1, seed=0).views(), iter(range(9))
+
+    class Counting(st_agents.Agent):
+        def _act(self, views):
+            return np.flatnonzero(views.mask)[[next(answers)]]
+
+    def three_moves():
+        known = read_moves(Path("moves"))[0] if Path("moves").exists() else {}
+        agent = Journaled(Counting("counting", views.rules), Journal(known, Path("moves")), batched=True)
+        return [agent.act(views)[0] for _ in range(3)]
+
+    assert three_moves() == three_moves() == list(np.flatnonzero(views.mask)[:3])
+    assert next(answers) == 3

@@ -23,6 +23,7 @@ from st_train._ppo.estimate import estimate
 from st_train._ppo.hardware import Hardware
 from st_train._ppo.objectives import clipped_objective, paired_objective, total_loss
 from st_train._ppo.process_group import ProcessGroup
+from st_train._ppo.sampling import Forking
 from st_train._ppo.start import first_network
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*non-meta parameter")
@@ -132,7 +133,7 @@ def test_views_arrive_as_they_were_encoded(number, gpu):
 @pytest.mark.parametrize(
     "settings",
     [
-        {"init": "ppo", "rules": "st1", "fork_turns": 2},
+        {"init": "ppo", "rules": "st1", "fork_turns": 2, "depth": 1},
         {"init": "zero", "rules": "st2-tactics-v1"},
         {"init": "ppo-v1", "rules": "st1-tactics"},
     ],
@@ -146,9 +147,8 @@ def test_the_gradient_is_that_of_the_cpus_kernels(settings, dtype, error, gpu, i
     )
     network, _, config, _ = first_network(TrainConfig(device="cpu", **settings))
     rng, paired = np.random.default_rng(0), config.fork_turns > 0
-    rollout = collect(
-        config.rules, network, rng, np.zeros(16 if is_real else 2, int), prune=config.prune, paired=paired
-    )
+    seats, forking = np.zeros(16 if is_real else 2, int), Forking(0.7, 2.5) if paired else None
+    rollout = collect(config.rules, network, rng, seats, prune=config.prune, forking=forking)
     batch, targets = whole(estimate(rollout, network, config, rng))
 
     def gradient(device):

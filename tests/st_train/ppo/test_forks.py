@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 
+import st_agents
 import st_env
 import st_train
 from learning import on_cpu, one_target, whole
@@ -21,7 +22,7 @@ from st_train._ppo.learner import Learner
 from st_train._ppo.objectives import paired_objective, total_loss
 from st_train._ppo.paired import paired_advantages
 from st_train._ppo.process_group import ProcessGroup
-from st_train._ppo.sampling import TEMPERATURE, CommonRandomNumbers, draw_alternatives
+from st_train._ppo.sampling import CommonRandomNumbers, Forking, draw_alternatives
 
 SMALL = CardsShape(lane=16, trunk=16, move=16, head=8)
 
@@ -35,14 +36,14 @@ def _in_float32(monkeypatch):
         yield
 
 
-def forked_games(preset, games=4, arenas=1):
+def forked_games(preset, games=4, arenas=1, chance=0.7, temperature=2.5):
     rules, network = st_env.rules(preset), DesignedNetwork("hybrid", SMALL)
     rollout = collect(
         rules,
         network,
         np.random.default_rng(0),
         np.zeros(games, int),
-        paired=True,
+        forking=Forking(chance, temperature),
         hardware=ONE_CORE._replace(arenas=arenas),
     )
     return rules, rollout, Policy("", rules, network.player())
@@ -63,15 +64,31 @@ def test_common_random_numbers_draw_each_move_with_its_probability_at_every_deci
     assert (clocks["turn"][0], clocks["decision"][0]) == (1, 0)
 
 
-def test_alternatives_are_other_moves_and_the_first_is_drawn_at_their_temperature():
+def test_alternatives_are_other_moves_and_the_first_is_drawn_with_its_probability():
     games, logits = 20_000, np.float32([9, 0, -3, 2, -9, 5, 1])
     counts, chosen = np.tile([5, 2], games), np.tile([0, 1], games)
     alternatives = draw_alternatives(np.random.default_rng(0), counts, np.tile(logits, games), chosen)
     many, two = alternatives[0::2], alternatives[1::2]
     assert (np.diff(np.sort(many), prepend=0) > 0).all() and many.max() == 4
-    chances = softmax_rows(np.array([4]), logits[1:5] / np.float32(TEMPERATURE))
-    assert np.bincount(many[:, 0])[1:] / games == pytest.approx(chances, abs=0.01)
+    chances = softmax_rows(np.array([4]), logits[1:5])
+    assert np.bincount(many[:, 0], minlength=5)[1:] / games == pytest.approx(chances, abs=0.01)
     assert (two[:, 0] == 0).all() and (two[:, 1:] == -1).all()
+
+
+def test_the_settings_decide_how_often_it_forks_and_how_far_from_its_own_choice():
+    def forks(**settings):
+        rules, network = st_env.rules("st2"), st_agents.networks.load("zero", "st2").network
+        steps = collect(rules, network, np.random.default_rng(0), np.zeros(8, int), **settings).steps
+        gaps = []
+        for step in steps:
+            logits = network(step.inputs.batch).logits.detach().split(step.inputs.moves.tolist())
+            firsts = step.branches.alternatives[:, 0]
+            gaps += [own.max() - own[first] for own, first in zip(logits, firsts, strict=True) if first >= 0]
+        return len(gaps) / sum(len(step.games) for step in steps), np.mean(gaps)
+
+    (few, near), (many, far) = forks(forking=Forking(0.7, 2.5)), forks(forking=Forking(2, 30))
+    assert 0.15 < few < 0.35 and 0.45 < many < 0.75
+    assert far > 2 * near
 
 
 def line(rules, rollout, evaluate, game, fork_at, turns):
@@ -173,9 +190,10 @@ def test_a_position_without_a_choice_is_never_forked():
 def test_a_run_with_forks_resumes_without_a_trace(tmp_path):
     settings = {"network": "cards", "lane_width": 8, "trunk_width": 8, "move_width": 8, "head_width": 8}
     settings |= {"fork_turns": 1, "games": 2, "workers": 1, "monitor_games": 0, "pool_share": 0.3}
+    settings |= {"depth": 1, "fork_temperature": 7}
     st_train.train(settings, out=tmp_path / "whole", steps=500)
     st_train.train(settings, out=tmp_path / "parts", steps=100)
     st_train.train(out=tmp_path / "parts", steps=500, resume=True)
     whole, parts = (read_checkpoint(tmp_path / name) for name in ("whole", "parts"))
-    assert whole["shape"] == {"lane": 8, "trunk": 8, "move": 8, "head": 8, "neighbours": 32}
+    assert whole["shape"] == {"lane": 8, "trunk": 8, "move": 8, "head": 8, "neighbours": 32, "depth": 1}
     assert all(weight.equal(parts["weights"][name]) for name, weight in whole["weights"].items())

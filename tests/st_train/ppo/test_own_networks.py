@@ -131,6 +131,8 @@ def test_a_wrong_pairing_of_class_and_run_is_named():
         ({"init": "mlp", "rules": "st2-tactics-v0"}, "do not fit mlp for st2-tactics-v0: size mismatch"),
         ({"init": "mlp", "network": "odds"}, "of the kind mlp"),
         ({"network": "mlp", "lane_width": 8}, "lane_width is not a setting of the network mlp"),
+        ({"network": "odds", "depth": 1}, "depth is not a setting of the network odds"),
+        ({"fork_temperature": 5}, "fork_temperature has no effect without fork_turns"),
         ({"network": "odds", "head_width": 8}, "head_width is not a setting of the network odds"),
         ({"network": "nets.py:Recalling", "fork_turns": 1}, "reads the history"),
     ):

@@ -1,11 +1,13 @@
 """Keeping a slow agent's moves as they are made, so that a stop or a kill loses only those in flight.
 
-A journal (format 1) is a text file with a line for each move: a hash of the game's seed and the view, the
-action, and the seconds that it took. An action of -1 is a forfeit.
+A journal (format 1) is a text file with a line for each move: its key, the action, and the seconds that it
+took. An action of -1 is a forfeit. The key is a hash of the game's seed and the cards in view, plus the
+number of that game's earlier decisions with the same hash.
 """
 
 import contextlib
 import time
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +21,7 @@ from st_env._core import layout as L
 
 from .._jobs import is_abandoned
 
-Moves = dict[int, tuple[int, float]]  # By hash, the action and its seconds.
+Moves = dict[int, tuple[int, float]]  # By key, the action and its seconds.
 
 
 class Journal(NamedTuple):
@@ -49,7 +51,7 @@ class Journaled(Agent):
         self._agent, self._path, self._batched = agent, journal.path, batched
         self._known, self._new = journal.known, dict[int, int]()
         self.needs_history, self._forfeits = agent.needs_history, agent._forfeits
-        self.recalled_seconds = 0.0
+        self._answered, self.recalled_seconds = Counter[int](), 0.0
 
     def _note(self, keys: Iterable[int], actions: Iterable[int], seconds: float) -> None:
         """A worker that does not share the folder, or has filled the disk, plays on all the same."""
@@ -87,9 +89,11 @@ class Journaled(Agent):
         self._note([keys[row] for row in rows], actions, time.perf_counter() - started)
 
     def _act(self, views: Views) -> np.ndarray:
-        keys = self._noise(views).tolist()
+        hashes = self._noise(views).tolist()
+        keys = [each + self._answered[each] for each in hashes]
         self._recall(views, keys)
         missing = [row for row, key in enumerate(keys) if key not in self._new]
         for rows in [missing] if self._batched and missing else [[row] for row in missing]:
             self._ask(views, rows, keys)
+        self._answered.update(hashes)
         return np.array([self._new[key] for key in keys], np.int64)

@@ -21,9 +21,7 @@ from st_env._games import join, records_of, take
 
 from .._arena import Arena
 from .hardware import ONE_CORE, Hardware
-from .sampling import ALTERNATIVES, CommonRandomNumbers, draw_alternatives
-
-_BRANCHING_CHANCE = 0.7  # At most. About a quarter of all decisions get alternatives.
+from .sampling import ALTERNATIVES, CommonRandomNumbers, Forking, draw_alternatives
 
 
 class Inputs(NamedTuple):
@@ -82,10 +80,11 @@ class _Actor:
         threads: int,
         prune: float,
         numbers: CommonRandomNumbers | None,
+        forking: Forking | None,
     ) -> None:
         self._network, self._player, self._device = network, network.player(), network.device
         self._rng, self._threads, self._prune, self._numbers = rng, threads, prune, numbers
-        self._has_critic = network.has_critic
+        self._forking, self._has_critic = forking, network.has_critic
         self.steps: list[Decisions] = []
 
     def _start(self, views: Views) -> tuple[Encoded, DeviceBatch, Callable[[], NetworkOutput]]:
@@ -106,7 +105,7 @@ class _Actor:
         self, views: Views, encoded: Encoded, output: NetworkOutput, games: np.ndarray, records: np.ndarray
     ) -> tuple[np.ndarray, Branches]:
         """Most points are lost late in a game whose result is still in doubt, so most branches are there."""
-        assert self._numbers
+        assert self._numbers and self._forking
         rules, owners, starts = views.rules, encoded.owners, encoded.starts
         clocks = self._numbers.advance(games, views.turn_owner)
         noise = self._numbers.gumbel(clocks, owners, encoded.actions)
@@ -114,12 +113,12 @@ class _Actor:
 
         lateness = 1 - views.deck_size / (len(rules.cards) - len(rules.tactics))
         doubt = np.minimum(1, 1.5 * (1 - output.values**2))
-        branching = self._rng.random(len(views)) < _BRANCHING_CHANCE * lateness * doubt
+        branching = self._rng.random(len(views)) < np.minimum(1, self._forking.chance * lateness) * doubt
         alternatives = np.full((len(views), ALTERNATIVES), -1)
         alternatives[branching] = draw_alternatives(
             self._rng,
             encoded.counts[branching],
-            output.logits[branching[owners]],
+            output.logits[branching[owners]] / self._forking.temperature,
             (played - starts)[branching],
         )
         rows, places = np.nonzero(alternatives >= 0)
@@ -188,17 +187,17 @@ def collect(
     opponent: Agent | None = None,
     *,
     prune: float = 0,
-    paired: bool = False,
+    forking: Forking | None = None,
     hardware: Hardware = ONE_CORE,
 ) -> Rollout:
     """Play a game for each entry of `seats`: in that seat against an opponent, and else on both sides.
 
-    `paired` is for self-play without pruning. It draws alternatives to some moves, and keeps their games.
+    `forking` is for self-play without pruning. It draws alternatives to some moves, and keeps their games.
     """
     deals, seeds = rng.bit_generator.random_raw((2, len(seats))).view(np.int64)
     seeds = seeds[0] // 2 + np.arange(len(seats))
-    numbers = CommonRandomNumbers(rng, len(seats)) if paired else None
-    actor = _Actor(network, rng, hardware.threads, prune, numbers)
+    numbers = CommonRandomNumbers(rng, len(seats)) if forking else None
+    actor = _Actor(network, rng, hardware.threads, prune, numbers, forking)
     history = network.encoding in HAVE_HISTORIES or bool(opponent and opponent.needs_history)
 
     parts = np.array_split(np.arange(len(seats)), min(hardware.arenas, len(seats)))

@@ -86,7 +86,7 @@ class TrainConfig(Model):
     """A shipped network, a run or a checkpoint of any variant of the game, to start from.
 
     It brings its own kind and widths, except that `hybrid` can start from `cards`, and that those two grow
-    to any width that you raise above theirs. Any other change of a width is refused. A network on the
+    to any width or depth that you raise above theirs. Any other such change is refused. A network on the
     observation needs a variant with as many cards, lanes and actions.
     """
     opponent: Spelling | None = None
@@ -106,6 +106,8 @@ class TrainConfig(Model):
     """Of their moves' layers."""
     head_width: Width | None = None
     """Of the layer that scores a move in `cards` and `hybrid`."""
+    depth: Annotated[Int, Field(ge=0, le=16)] | None = None
+    """The residual blocks of `cards` and `hybrid`. The default is none, or those of `init`."""
 
     games: Annotated[Int, Field(ge=1, le=16384)] = by_network("games")
     """Whole games in an update, for each worker. On a GPU the default is up to 64 times as many."""
@@ -119,6 +121,10 @@ class TrainConfig(Model):
     A fork tries another move on the same cards. It needs a `prune` of 0, and a network without history.
     `clip` and `entropy_moves` then apply only to the updates against the pool.
     """
+    fork_chance: Positive = 0.7
+    """A decision forks with this chance times the share of the deck that is drawn; less in a won game."""
+    fork_temperature: Annotated[Float, Field(ge=1, le=100)] = 2.5
+    """Forks draw and compare moves by the logits over this. A higher one reaches more disliked moves."""
     prune: Share = by_network("prune")
     """Moves that were less likely than this, and not played, are left out of the gradient steps.
 

@@ -25,6 +25,7 @@ from .estimate import estimate
 from .hardware import ONE_CORE, Hardware
 from .objectives import clipped_objective, paired_objective
 from .process_group import ProcessGroup
+from .sampling import Forking
 from .schedule import pool_interval, schedule_at
 from .update import optimisers_for, update
 
@@ -114,7 +115,7 @@ class Learner:
         """None if a stop has spoiled the games of any worker."""
         config, games, rollout = self.config, self.config.games, None
         seats = (np.arange(games) + self.updates) % 2 if config.seat is None else np.full(games, config.seat)
-        paired = config.fork_turns > 0 and opponent is None
+        forking = Forking(config.fork_chance, config.fork_temperature)
         try:
             rollout = collect(
                 rules,
@@ -123,7 +124,7 @@ class Learner:
                 seats,
                 opponent,
                 prune=config.prune,
-                paired=paired,
+                forking=forking if config.fork_turns and opponent is None else None,
                 hardware=self.hardware,
             )
             is_spoiled = bool(rollout.faults and self.stop_requests)

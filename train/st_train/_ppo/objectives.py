@@ -16,7 +16,6 @@ from st_agents._networks._torch import DeviceBatch, Network
 
 from .config import TrainConfig
 from .estimate import Targets
-from .sampling import TEMPERATURE
 
 _MOVE_FORECAST_WEIGHT = 1 / 6  # Against that of all the lanes' forecasts.
 
@@ -58,12 +57,13 @@ def paired_objective(
     that a bonus leads to the same probabilities as it does in the clipped objective.
     """
     tried = torch.cat([targets.chosen[:, None], targets.alternatives], 1)  # [B, 1 + A]
+    temperature = config.fork_temperature
     results = functional.pad(targets.paired_advantages, (1, 0))
     logits = choices.logits.gather(0, (batch.starts[:, None] + tried.clamp(min=0)).flatten()).view_as(tried)
-    log_shares = (logits / TEMPERATURE).masked_fill(tried < 0, -1e9).log_softmax(1)
+    log_shares = (logits / temperature).masked_fill(tried < 0, -1e9).log_softmax(1)
     has_alternatives = targets.alternatives[:, :1] >= 0
-    shares = log_shares.exp() * has_alternatives * (TEMPERATURE / has_alternatives.sum().clamp(min=1))
-    return (shares * results).sum(), -TEMPERATURE * (shares * log_shares).sum()
+    shares = log_shares.exp() * has_alternatives * (temperature / has_alternatives.sum().clamp(min=1))
+    return (shares * results).sum(), -temperature * (shares * log_shares).sum()
 
 
 def log_softmax(logits: Tensor, owners: Tensor, views: int) -> Tensor:

@@ -1,7 +1,7 @@
 """Sampling moves so that a game and its forks choose alike wherever they can, and drawing alternatives."""
 
 import copy
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,7 +11,13 @@ _NOISES = 1 << 18
 _PER_TURN, _PER_DECISION = 40_503, 9_973  # Strides through the noise, each more than there are actions.
 
 ALTERNATIVES = 3
-TEMPERATURE = 2.5  # At which alternatives are drawn: many of a policy's costly errors are confident ones.
+
+
+class Forking(NamedTuple):
+    """The settings `fork_chance` and `fork_temperature`."""
+
+    chance: float
+    temperature: float
 
 
 def draw_alternatives(
@@ -19,7 +25,7 @@ def draw_alternatives(
 ) -> np.ndarray:
     """[B, ALTERNATIVES]: different moves other than `chosen`, counted among each view's own, or -1."""
     starts = np.cumsum(counts) - counts
-    scores, rows = (logits / TEMPERATURE + rng.gumbel(size=len(logits))).astype(np.float32), [starts + chosen]
+    scores, rows = (logits + rng.gumbel(size=len(logits))).astype(np.float32), [starts + chosen]
     for _ in range(ALTERNATIVES):
         scores[rows[-1]] = -np.inf
         rows.append(best_rows(counts, scores))

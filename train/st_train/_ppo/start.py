@@ -16,7 +16,8 @@ from st_env._support import brief, checked, nearest, word
 from .config import ConfigError, TrainConfig
 from .defaults import DEFAULT_NETWORK, DEFAULTS, Defaults, column_of
 
-_WIDTHS = ("lane", "trunk", "move", "head")  # As a network's shape names them.
+# The settings of a network's size, by the names in its shape.
+_SIZES = {name: f"{name}_width" for name in ("lane", "trunk", "move", "head")} | {"depth": "depth"}
 _SEE_CARDS = ("cards", "hybrid")
 _NOT_IN_JOBS = ("save_seconds", "monitor_seconds", "monitor_steps", "monitor_games")
 
@@ -55,18 +56,18 @@ def starting_network(spelling: Any, rules: Rules, code: Code | None = None) -> S
     return spec.packed(rules)
 
 
-def _given_widths(config: TrainConfig, kind: str) -> dict[str, int]:
-    widths = {name: width for name in _WIDTHS if (width := getattr(config, f"{name}_width")) is not None}
-    for name in widths:
+def _given_sizes(config: TrainConfig, kind: str) -> dict[str, int]:
+    sizes = {name: size for name, key in _SIZES.items() if (size := getattr(config, key)) is not None}
+    for name in sizes:
         if kind not in DESIGNS or name not in DESIGNS[kind].shape.model_fields:
-            raise ConfigError(f"{name}_width is not a setting of the network {kind}")
-    return widths
+            raise ConfigError(f"{_SIZES[name]} is not a setting of the network {kind}")
+    return sizes
 
 
 def _new_network(config: TrainConfig, kind: str, code: Code | None, table: Defaults) -> Any:
     from st_agents._networks._torch import DesignedNetwork, MlpShape, mlp_network, users_network
 
-    shape = _given_widths(config, kind)
+    shape = _given_sizes(config, kind)
     if code:
         return users_network(code, config.rules, config.network_args, config.seed)
     if kind == "mlp":
@@ -74,7 +75,7 @@ def _new_network(config: TrainConfig, kind: str, code: Code | None, table: Defau
             checked(MlpShape, config.network_args, ConfigError, "network_args"), config.rules, config.seed
         )
     defaults = table[column_of(kind, is_new=True)]
-    shape = {name: width for name in _WIDTHS if (width := defaults[f"{name}_width"])} | shape
+    shape = {name: size for name, key in _SIZES.items() if (size := defaults.get(key))} | shape
     if kind in _SEE_CARDS and config.rules.game == "st1":
         shape["neighbours"] = 32
     return DesignedNetwork(kind, DESIGNS[kind].shape(**shape), config.seed)
@@ -86,14 +87,14 @@ def _trained_network(config: TrainConfig, kind: str | None, init: Spec) -> Any:
         network = network.as_hybrid()
     if kind not in (None, network.kind):
         raise ConfigError(f"{init.name} is a network of the kind {network.kind}, so it cannot start {kind}")
-    widths, can_grow = _given_widths(config, network.kind), network.kind in _SEE_CARDS
-    for name, width in widths.items():
-        if width < (own := getattr(network.shape, name)) or (width > own and not can_grow):
+    sizes, can_grow = _given_sizes(config, network.kind), network.kind in _SEE_CARDS
+    for name, size in sizes.items():
+        if size < (own := getattr(network.shape, name)) or (size > own and not can_grow):
             raise ConfigError(
-                f"{name}_width cannot be {width}: {init.name} has {own}, and "
+                f"{_SIZES[name]} cannot be {size}: {init.name} has {own}, and "
                 + ("can only grow" if can_grow else f"a network of the kind {network.kind} keeps its widths")
             )
-    return network.at_least(widths) if widths and can_grow else network
+    return network.at_least(sizes) if sizes and can_grow else network
 
 
 def _without_effect(config: TrainConfig, network: Any, forecasts: bool) -> dict[str, str]:
@@ -109,6 +110,8 @@ def _without_effect(config: TrainConfig, network: Any, forecasts: bool) -> dict[
         note("with an opponent, being for self-play", "fork_turns", "pool_share", "pool_size")
     if not config.pool_share and "pool_share" not in config.model_fields_set:
         note("without a pool_share above 0", "pool_size")
+    if not config.fork_turns:
+        note("without fork_turns", "fork_chance", "fork_temperature")
     if config.fork_turns and not config.pool_share:
         note("with fork_turns and no pool", "clip", "entropy_moves")
     if not forecasts:
@@ -133,7 +136,7 @@ def resolve(given: TrainConfig, network: Any, forecasts: bool, table: Defaults =
     defaults = dict(table[column_of(network.kind, is_new=given.init is None)])
     defaults |= {} if given.opponent is None else {"pool_share": 0.0}
     filled = {key: value for key, value in defaults.items() if key not in given.model_fields_set}
-    filled |= {f"{name}_width": getattr(network.shape, name, None) for name in _WIDTHS}
+    filled |= {key: getattr(network.shape, name, None) for name, key in _SIZES.items()}
     filled["network_args"] = _own_args(given, network)
     config = TrainConfig.model_construct(given.model_fields_set, **dict(given) | filled)
     if config.prune and (network.kind in _SEE_CARDS or network.encoding in HAVE_FEATURES):

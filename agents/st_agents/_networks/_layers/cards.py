@@ -3,6 +3,9 @@
 They form a grid of cards by lanes. A pooled row says what else a card could do, and a pooled column
 what else a lane could get. No lane has a weight of its own, so a mirrored table gets mirrored outputs.
 Such pooling is that of Deep Sets (Zaheer and others, 2017), over both axes of the grid.
+
+Each unit of depth is a residual block that passes messages over the grid again. By then a move knows how the
+whole game stands, so a card can be saved for the lane that matters.
 """
 
 from typing import Annotated, Any, NamedTuple, Self
@@ -13,8 +16,9 @@ from st_env._support import Int, Model
 from st_env.pickles import pickled_in
 
 from ..._kernels.cards import LANE_WIDTH, MOVE_WIDTH, SUMMARY_WIDTH, UNIT
+from ..._migrations import pickled_cards_shape
 from .._encodings import CARDS, padded
-from .design import Design, Inputs, NetworkOutput, Ops, Shapes, Width, linear_layers, move_columns
+from .design import Depth, Design, Inputs, NetworkOutput, Ops, Shapes, Width, linear_layers, move_columns
 
 # Fixed scales, which keep sums and pooled rows near the size of a layer's other inputs. Weights rest on them.
 _POOLED, _TO_HEAD, _TO_LANE, _TO_VALUE, _LANE_SUM = 1 / 2, 1 / 2, 1 / 4, 1 / 8, 3
@@ -27,11 +31,39 @@ class CardsShape(Model):
     move: Width = 64
     head: Width = 32
     neighbours: Annotated[Int, Field(ge=0, le=2048)] = 0  # What a stone tells those near it. ST2 needs none.
+    depth: Depth = 0
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        super().__setstate__(pickled_cards_shape(state))
+
+
+def _block_weights(shape: CardsShape) -> Shapes:
+    """The layers named `_out` start at zero, so that a new block changes nothing."""
+    lane, trunk, move, head, near = shape.lane, shape.trunk, shape.move, shape.head, shape.neighbours
+    return linear_layers(
+        move_in=(move, head, False),
+        card_to_move=(move, head, False),
+        lane_to_move=(lane, head, False),
+        trunk_to_move=(trunk, head),
+        move_hidden=(head, head),
+        lane_in=(lane, lane),
+        column_to_lane=(head, lane, False),
+        card_in=(move, move),
+        row_to_card=(head, move, False),
+        trunk_in=(trunk, trunk),
+        lanes_to_trunk=(lane, trunk, False),
+        hand_to_trunk=(move, trunk, False),
+        trunk_to_lane=(trunk, lane),
+        move_out=(head, move, False),
+        card_out=(move, move, False),
+        lane_out=(lane, lane, False),
+        trunk_out=(trunk, trunk, False),
+    ) | (linear_layers(to_near=(lane, near), from_near=(2 * near, lane, False)) if near else {})
 
 
 def _weights(shape: CardsShape) -> Shapes:
     lane, trunk, move, head, near = shape.lane, shape.trunk, shape.move, shape.head, shape.neighbours
-    return linear_layers(
+    first = linear_layers(
         lane_in=(LANE_WIDTH, lane, False),
         summary_to_lane=(SUMMARY_WIDTH, lane),
         lane_hidden=(lane, lane),
@@ -53,6 +85,8 @@ def _weights(shape: CardsShape) -> Shapes:
         lane_value=(lane, 1),
         move_value=(move, 1),
     ) | (linear_layers(to_near=(lane, near), from_near=(2 * near, lane, False)) if near else {})
+    block = _block_weights(shape).items()
+    return first | {f"block{i}_{name}": size for i in range(shape.depth) for name, size in block}
 
 
 class _Grid(NamedTuple):
@@ -122,6 +156,44 @@ def _encode_game(ops: Ops, lanes: Any, hand: Any, table: Any) -> Any:
     return trunk + ops.relu(ops.normal(ops.linear("trunk_hidden", trunk)))
 
 
+class _Encoded(NamedTuple):
+    moves: Any  # [N, move]
+    cards: Any  # [R, move]
+    lanes: Any  # [B, L, lane]
+    trunk: Any  # [B, trunk]
+
+
+def _block(ops: Ops, shape: CardsShape, number: int, old: _Encoded, grid: _Grid) -> _Encoded:
+    """From the whole game down to the moves, and back up through the lanes and the cards."""
+
+    def layer(name: str, x: Any, scale: float = 1) -> Any:
+        return ops.linear(f"block{number}_{name}", x, scale)
+
+    def activated(x: Any) -> Any:
+        return ops.relu(ops.normal(x.reshape(-1, x.shape[-1]))).reshape(x.shape)
+
+    of_game = layer("trunk_to_move", old.trunk, _TO_HEAD)
+    context = grid.by_column(ops, layer("lane_to_move", old.lanes) + of_game[:, None], of_game)
+    moves = layer("move_in", old.moves)
+    moves += ops.rows(layer("card_to_move", old.cards), grid.rows)
+    moves = activated(layer("move_hidden", ops.add_rows(moves, context, grid.columns)))
+
+    columns, rows = ops.pool(moves, (grid.columns, grid.column_count), (grid.rows, len(grid.row_views)))
+    cards = activated(layer("card_in", old.cards) + layer("row_to_card", rows, _POOLED))
+    (hand,) = ops.pool(cards, (grid.row_views, grid.views + 1))
+    offers = layer("column_to_lane", columns[: grid.views * grid.lanes], _POOLED)
+    lanes = activated(layer("lane_in", old.lanes) + offers.reshape(old.lanes.shape))
+    if shape.neighbours:
+        nearby = _neighbour_sums(ops, ops.relu(layer("to_near", lanes)))
+        lanes = ops.relu(lanes + layer("from_near", nearby, _POOLED))
+
+    trunk = layer("trunk_in", old.trunk, _TO_HEAD) + layer("hand_to_trunk", hand[: grid.views], _POOLED)
+    trunk = activated(trunk + layer("lanes_to_trunk", lanes.sum(1), 1 / _LANE_SUM))
+    lanes = ops.relu(lanes + layer("trunk_to_lane", trunk)[:, None])
+    changes = map(layer, ("move_out", "card_out", "lane_out", "trunk_out"), (moves, cards, lanes, trunk))
+    return _Encoded(*(each + change for each, change in zip(old, changes, strict=True)))
+
+
 def _policy_head(ops: Ops, moves: Any, rows: Any, lanes: Any, trunk: Any, grid: _Grid) -> Any:
     """[N]: a logit for each move, from itself, its row [R, 2 * move], its lane and the trunk."""
     of_game = ops.linear("trunk_to_head", trunk, _TO_HEAD)
@@ -144,6 +216,8 @@ def _forward(ops: Ops, shape: CardsShape, batch: Inputs) -> NetworkOutput:
     lanes = _update_lanes(ops, shape, lanes, columns, grid)
     trunk = _encode_game(ops, lanes, hand[: grid.views], table)  # [B, trunk]
     lanes = ops.relu(lanes + ops.linear("trunk_to_lane", trunk, _TO_LANE)[:, None])
+    for number in range(shape.depth):
+        moves, cards, lanes, trunk = _block(ops, shape, number, _Encoded(moves, cards, lanes, trunk), grid)
 
     views, legal = len(batch.counts), len(batch.actions)  # The rest is padding.
     return NetworkOutput(

@@ -8,6 +8,7 @@ from pydantic import Field
 from st_env._support import Int, Model
 
 Width = Annotated[Int, Field(ge=8, le=2048)]
+Depth = Annotated[Int, Field(ge=0, le=16)]
 Shapes = dict[str, tuple[int, ...]]
 
 

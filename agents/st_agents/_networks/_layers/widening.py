@@ -22,7 +22,7 @@ def widened(
 ) -> dict[str, np.ndarray]:
     """Weights of these sizes. A new unit is a copy of an old one, and as yet nothing listens to it.
 
-    The outputs stay the same, except that the trunk's normalising shifts them a little if it grows
+    The outputs stay the same, except that normalising shifts them a little if such a layer grows
     by other than a whole factor.
     """
     grown = {}

@@ -144,11 +144,10 @@ class DesignedNetwork(Network):
                     self.register_parameter(
                         name, nn.Parameter(0.1 * torch.randn(size) if size else torch.ones(()))
                     )
-            for each in self.children():
+            for layer, each in self.named_children():
                 assert isinstance(each, nn.Linear)
-                nn.init.normal_(
-                    each.weight, std=(0.1 if each.out_features == 1 else 1.0) / each.in_features**0.5
-                )
+                gain = 0.0 if layer.endswith("_out") else 0.1 if each.out_features == 1 else 1.0
+                nn.init.normal_(each.weight, std=gain / each.in_features**0.5)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(pickled_network(state))
@@ -160,14 +159,15 @@ class DesignedNetwork(Network):
         """This network of the kind `cards`, with the further inputs, which as yet it ignores."""
         return DesignedNetwork("hybrid", self.shape)._with(from_cards(self.state_dict()))
 
-    def at_least(self, widths: dict[str, int]) -> "DesignedNetwork":
-        """This network of the kind `cards` or `hybrid`, with units added where it is narrower than these."""
+    def at_least(self, sizes: dict[str, int]) -> "DesignedNetwork":
+        """This network of the kind `cards` or `hybrid`, with units and blocks added up to these sizes."""
         assert isinstance(self.shape, CardsShape)
-        shape = self.shape.model_copy(
-            update={key: max(width, getattr(self.shape, key)) for key, width in widths.items()}
-        )
-        sizes = DESIGNS[self.kind].weights(shape)
-        return DesignedNetwork(self.kind, shape)._with(widened(self.state_dict(), self.shape, shape, sizes))
+        larger = {key: max(size, getattr(self.shape, key)) for key, size in sizes.items()}
+        shape, own = self.shape.model_copy(update=larger), self.state_dict()
+        grown = DesignedNetwork(self.kind, shape)
+        weights = {name: each.numpy() for name, each in grown.state_dict().items()}
+        kept = {name: each.shape for name, each in weights.items() if name in own}
+        return grown._with(weights | widened(own, self.shape, shape, kept))
 
     def _with(self, weights: dict[str, np.ndarray]) -> "DesignedNetwork":
         self.load_state_dict({name: torch.from_numpy(x) for name, x in weights.items()})
