@@ -16,6 +16,7 @@ nav:
       - guides/balance.md
       - guides/search.md
   - results.md
+  - methods.md
   - Reference:
       - rules.md
       - formats.md

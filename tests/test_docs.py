@@ -58,6 +58,22 @@ def test_the_leaderboard_is_what_the_table_shows():
     assert len(rows) > 5 and "\n".join(rows) in page
 
 
+def test_the_figures_of_the_readme_are_those_of_the_results():
+    def figures(text):
+        return set(re.findall(r"(?<![\w:.,-])-?\d(?:[\d,.]*\d)?%?", re.sub(r"`.*?`", "", text)))
+
+    shown = (ROOT / "README.md").read_text().split("\n## Figures")[1].split("\n## ")[0]
+    results = (ROOT / "docs" / "results.md").read_text()
+    sections = re.findall(r"^### (.*?)\n(.*?)(?=^### |\Z)", shown, re.MULTILINE | re.DOTALL)
+    assert len(sections) == 3
+    for title, text in sections:
+        source = results.split(f"\n## {title}\n")[1].split("\n## ")[0]
+        assert figures(text) and figures(text) <= figures(source), title
+        for agent, row in re.findall(r"^\| (`.*?` \|)(.*)", text, re.MULTILINE):
+            rows = [line for line in source.splitlines() if line.startswith(f"| {agent}")]
+            assert any(figures(row) <= figures(line) for line in rows), agent
+
+
 @pytest.mark.parametrize("package", [st_env, st_agents, st_train], ids=lambda package: package.__name__)
 def test_the_api_reference_has_every_public_name(package):
     listed = re.findall(r"^::: (.*)", (ROOT / f"docs/api/{package.__name__}.md").read_text(), re.MULTILINE)

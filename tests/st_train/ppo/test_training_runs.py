@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import filelock
+import psutil
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -289,6 +290,18 @@ def test_torchrun_equals_local_workers_stopped_by_ctrl_c_and_resumed(tmp_path):
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["finished"]
     assert_same_run(local, launched)
+
+
+def test_a_run_that_loses_a_worker_says_so_and_keeps_its_checkpoint(tmp_path):
+    others = set(psutil.Process().children())
+
+    def kill_the_worker(row):
+        for child in set(psutil.Process().children()) - others:
+            child.kill()
+
+    with pytest.raises(st_env.SchottenError, match=r"another worker .* has ended .* --resume"):
+        st_train.train(TINY, out=tmp_path, workers=2, minutes=5, callback=kill_the_worker)
+    assert read_checkpoint(tmp_path)["steps"] > 0
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the threads' names from /proc")

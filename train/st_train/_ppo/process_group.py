@@ -10,7 +10,7 @@ import io
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ import torch
 import torch.distributed as dist
 
 from st_agents._outside import python_child
+from st_env import SchottenError
 
 from .._jobs import cores
 from .config import ConfigError
@@ -46,6 +47,20 @@ def keep_to_loopback() -> None:
         os.environ.setdefault("GLOO_SOCKET_IFNAME", _LOOPBACK[sys.platform])
 
 
+class WorkerLost(SchottenError):
+    """Another process of the run has ended, or cannot be reached."""
+
+
+def _together(collective: Callable[..., Any], *arguments: Any) -> None:
+    try:
+        collective(*arguments)
+    except RuntimeError as error:
+        raise WorkerLost(
+            "another worker of this run has ended or cannot be reached. The last checkpoint is kept: "
+            "start all the workers again with --resume"
+        ) from error
+
+
 class ProcessGroup:
     """Rank 0 leads: it alone reads and writes the run's folder, so workers need no shared disk."""
 
@@ -57,7 +72,7 @@ class ProcessGroup:
         if self.size == 1:
             return list(numbers)
         tensor = torch.tensor(numbers, dtype=torch.float64)
-        dist.all_reduce(tensor)
+        _together(dist.all_reduce, tensor)
         return tensor.tolist()
 
     def average_gradients(self, weights: list[torch.nn.Parameter]) -> None:
@@ -66,7 +81,7 @@ class ProcessGroup:
         ]
         if self.size > 1:
             flat = torch.cat([gradient.flatten() for gradient in gradients]).cpu()
-            dist.all_reduce(flat)
+            _together(dist.all_reduce, flat)
             mean = (flat / self.size).to(weights[0].device)
             gradients = list(mean.split([weight.numel() for weight in weights]))
         for weight, gradient in zip(weights, gradients, strict=True):
@@ -80,7 +95,7 @@ class ProcessGroup:
         torch.save(data, buffer)
         length = int(self.total(buffer.tell() if self.rank == 0 else 0)[0])
         payload = bytearray(buffer.getvalue()) if self.rank == 0 else bytearray(length)
-        dist.broadcast(torch.frombuffer(payload, dtype=torch.uint8), 0)
+        _together(dist.broadcast, torch.frombuffer(payload, dtype=torch.uint8), 0)
         return torch.load(io.BytesIO(payload), map_location="cpu", weights_only=True)
 
     def weights_agree(self, network: torch.nn.Module) -> bool:
