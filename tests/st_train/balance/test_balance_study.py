@@ -127,5 +127,7 @@ def test_the_shipped_studies_make_a_plan(path):
     plan = plan_for(path)
     if path.stem == "fairest":
         assert len(plan.combinations) == 1000 and not plan.refused and not plan.networks
+    elif path.stem.startswith("handicap"):
+        assert plan.combinations and not plan.refused and not plan.networks
     else:
         assert plan.networks and all(plan.results[arm.name][-1] in plan.controls for arm in plan.arms[1:])
