@@ -163,9 +163,8 @@ def main(arguments: list[str] | None = None) -> None:
     print(f"{'best response to':28}{'as player 0':16}{'as player 1':16}exploitability", flush=True)
 
     def estimate(spelling: str) -> None:
-        found = st_train.exploit(
-            spelling, rules, given.games, given.seed, steps=given.exploit_steps, search=0, workers=1
-        )
+        learner = {"steps": given.exploit_steps, "settings": {"network": "odds"}}
+        found = st_train.exploit(spelling, rules, given.games, given.seed, search=0, workers=1, **learner)
         margins = [high - low for low, high in found.interval_by_seat]  # A reward is twice a score, less 1.
         show("  by schotten exploit", [2 * score - 1 for score in found.score_by_seat], margins)
 

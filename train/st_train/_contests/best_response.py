@@ -35,7 +35,7 @@ from .._ppo import (
 from .._stats import Interval, Pairs, difference_interval
 from .contest import Contest, Means
 from .evaluation import DEFAULT_GAMES
-from .exploiters import train_exploiters, versions_of_exploit
+from .exploiters import began_from_scratch, train_exploiters, versions_of_exploit
 from .folder import UNFINISHED_FILE, in_use, prepared_folder, refuse_others, write_new
 from .pairings import Lineup, Pairing, deals_for
 from .results import Signed, signature
@@ -46,6 +46,16 @@ _STREAM, _SEARCH_STREAM = (EVALUATION, 4), (EVALUATION, 7)
 # Places in the lineup. Each pair is for player 0 and player 1.
 _TARGET, _EXPLOITERS, _SEARCHING_EXPLOITERS, _SEARCHING_TARGET = 0, (1, 2), (3, 4), 5
 _DIFFERENCES = np.linspace(-1, 1, 5)
+DEFAULT_INIT = "ppo"
+_OF_A_NEW_NETWORK = {
+    "network",
+    "network_args",
+    "depth",
+    "lane_width",
+    "trunk_width",
+    "move_width",
+    "head_width",
+}
 _FIXED = ("rules", "seed", "opponent", "seat", "init", "workers", "minutes", "steps")
 
 
@@ -172,9 +182,11 @@ def exploit(
 ) -> Exploit:
     """Train a best response to `agent` in each seat, and play `games` in all with them on fresh deals.
 
-    Each seat trains on one core for `minutes` (5 by default) or `steps`, from scratch or from the network
-    `init`, with any other `settings` of a training config. With `init`, `learning_rate` defaults to 0.003 and
-    `entropy` to 0.02, since the rates for a new network would first undo a trained one.
+    Each seat trains on one core for `minutes` (5 by default) or `steps`, with any `settings` of a training
+    config. It starts from the network `init`, by default `ppo`, because a new network that loses nearly every
+    game has little to learn from. If the settings choose a `network` or its size, the default is a new one.
+    For a trained network, `learning_rate` defaults to 0.003 and `entropy` to 0.02, since the rates for a new
+    network would first undo what it knows.
 
     Then a search with the budget `search` plays `search_games`: as many as `games`, up to 1,000. It is built
     around the exploiter, or around the agent's own network if the exploiter gained nothing clear on that.
@@ -204,6 +216,8 @@ def exploit(
     config = read_settings(
         {**given, **({"network": code.text} if code else {}), "minutes": minutes, "steps": steps}
     )
+    if init is None and not (given.keys() & _OF_A_NEW_NETWORK or (resume and began_from_scratch(out))):
+        init = DEFAULT_INIT
     if init is not None:
         config = FINE_TUNING | config
     require("train", "training", "torch", "tensorboard")
