@@ -8,13 +8,9 @@ adaptive ratings from 48 games, beside each agent's rating on the whole ladder.
 """
 
 import argparse
-import json
-from pathlib import Path
 
 import st_train
-from st_train._stats import t_score, z_score
-
-RATINGS = Path(st_train.__file__).with_name("_stats") / "ratings.json"
+from st_train._stats import known_ratings, t_score, z_score
 
 
 def saving(agent: str, rules: str, games: int, seconds: float, workers: int | None) -> None:
@@ -33,8 +29,8 @@ def saving(agent: str, rules: str, games: int, seconds: float, workers: int | No
 
 def adaptive(rules: str, agents: list[str], seeds: int, first_seed: int, workers: int | None) -> None:
     for agent in agents:
-        known = json.loads(RATINGS.read_text())[rules].get(agent)
-        full = known["elo"] if known else st_train.rate(agent, rules, games=2000, workers=workers).elo
+        known = known_ratings()[rules].get(agent)
+        full = known if known is not None else st_train.rate(agent, rules, games=2000, workers=workers).elo
         for seed in range(first_seed, first_seed + seeds):
             result = st_train.rate(agent, rules, adaptive=True, seed=seed, workers=workers)
             low, high = result.interval

@@ -15,8 +15,7 @@ import numpy as np
 
 import st_agents
 import st_env
-from st_agents._search import Deals, dealt, goes_on, hidden_main_cards
-from st_env._games import records_of
+from st_agents._search import Deals, chosen_turns, dealt, hidden_main_cards
 from st_train._stats import z_score
 
 PHASES = ((31, 99), (19, 30), (13, 18), (7, 12), (0, 6))  # Cards in the deck.
@@ -37,16 +36,8 @@ def turn_starts(judge: st_agents.Agent, games: int, seed: int) -> list[st_env.Ga
 
 def whole_turns(agent: st_agents.Agent, starts: st_env.Batch) -> tuple[list[list[int]], float]:
     """Also the processor's seconds."""
-    turns: list[list[int]] = [[] for _ in range(len(starts))]
-    batch, rows, started = starts[:], np.arange(len(starts)), time.process_time()
-    while len(rows):
-        before, actions = records_of(batch[:]), agent.act(batch.views())
-        batch.step(actions)
-        for row, action in zip(rows, actions.tolist(), strict=True):
-            turns[row].append(action)
-        going = goes_on(before, records_of(batch))
-        batch, rows = batch[going], rows[going]
-    return turns, time.process_time() - started
+    started = time.process_time()
+    return chosen_turns(agent.act, starts), time.process_time() - started
 
 
 def score_after(judge: st_agents.Agent, start: st_env.Batch, turn: list[int], seed: int) -> float:

@@ -4,4 +4,4 @@ from .deals import Deals, dealt, hidden_main_cards
 from .proofs import LAST_CARDS, forced_wins, longest_proof
 from .rollout_loop import rollout
 from .search import DEFAULT_BUDGET, EDITION, LARGE_BUDGET, MAX_BUDGET, Search
-from .turns import goes_on
+from .turns import chosen_turns, goes_on

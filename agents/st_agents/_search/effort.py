@@ -11,8 +11,8 @@ from st_env import Rules, Views
 from st_env._rules import codebook
 
 _LATE = 0.4  # The share of the deck from which a position gets the whole budget.
-_FIRST_STAKE = 0.55  # What the first move gets of it.
-_SMALL_CHANGE = 1600  # Evaluations that would gain nothing where there is no stake.
+_OPENING_SHARE = 0.55  # What the first move gets of it.
+_EARLY_CUT = 1600  # Evaluations, times the share that a position lacks. Fewer would gain nothing there.
 _DEEPER = (4000, 16_000)  # The budgets from which a rollout lasts one more turn.
 _TURNS = {"st1": (1, 5), "st2": (1.2, 1)}  # The moves in one, and how many follow the last draw.
 _MOVES_IN_A_TACTIC_TURN = 2
@@ -34,9 +34,9 @@ def _full_deck(rules: Rules) -> int:
 
 def evaluations_for(views: Views, values: np.ndarray, budget: int, min_share: float) -> np.ndarray:
     """int64 [B]: fewer for an early position, and for one whose result is in little doubt."""
-    stakes = np.interp(views.deck_size / _full_deck(views.rules), (_LATE, 1), (1, _FIRST_STAKE))
+    shares = np.interp(views.deck_size / _full_deck(views.rules), (_LATE, 1), (1, _OPENING_SHARE))
     doubts = (2 * (1 - values**2)).clip(min_share, 1)
-    return (budget * stakes * doubts - _SMALL_CHANGE * (1 - stakes)).clip(0).astype(np.int64)
+    return (budget * shares * doubts - _EARLY_CUT * (1 - shares)).clip(0).astype(np.int64)
 
 
 def rollout_lengths(views: Views, turns: int) -> np.ndarray:

@@ -25,7 +25,7 @@ from .halving import Settings, SuccessiveHalving
 from .inference import MOVES_WEIGHED, inferred_deals
 from .proofs import exact_results, quickest_wins
 from .rollout_loop import evaluated, has_method, rollout
-from .turns import Turns, likeliest_turns
+from .turns import LEAST_LOGIT, Turns, likeliest_turns
 
 EDITION = 2  # In the keys of stored games. Raise it whenever the same search would move otherwise.
 DEFAULT_BUDGET, MAX_BUDGET = 6000, 10_000_000
@@ -35,7 +35,6 @@ _INFERRED_DECK, _INFERENCE_SHARE = 14, 0.15
 _MOST_CANDIDATES = 2048
 _MOST_ROLLOUTS = 4096  # No more join those that are played at once.
 _LONE_DEALS = 16  # For the value of a move without a competitor, where a value is asked for.
-_LEAST_LOGIT = -1e9  # An evaluator may give -inf to a legal move too.
 _PROVEN, _TIE_BREAK = 100, 1e-3  # What a proven result adds to a logit, and what the winner's lead does.
 
 
@@ -175,7 +174,7 @@ class Search(Agent):
     def _search(self, views: Views, lone_deals: int) -> tuple[np.ndarray, np.ndarray]:
         """Logits [B, num_actions] and values [B]."""
         settings, (prior, values) = self._settings, evaluated(self._evaluator, views)
-        logits = np.where(views.mask, (prior - prior.max(1, keepdims=True)).clip(_LEAST_LOGIT), prior)
+        logits = np.where(views.mask, (prior - prior.max(1, keepdims=True)).clip(LEAST_LOGIT), prior)
         evaluations = effort.evaluations_for(views, values, self._budget, settings.min_share)
         is_open = np.ones(len(views), np.bool_)
         for i in range(0 if self.rules.tactics else len(views)):
@@ -197,7 +196,7 @@ class Search(Agent):
         self._play_out(within, positions)
 
         for i, (own, _, halving) in positions.items():
-            logits[i, own.firsts] = _LEAST_LOGIT
+            logits[i, own.firsts] = LEAST_LOGIT
             np.maximum.at(logits[i], own.firsts, -halving.deficits / settings.logit_value)
             logits[i, own.firsts[halving.best]] = _TIE_BREAK
             values[i] = values[i] if halving.value is None else halving.value
@@ -211,7 +210,7 @@ class Search(Agent):
         if results.max() < 1:
             results = exact_results(view, actions, _SOLVER_POSITIONS * self._budget)
         if results.max() < 1 and (results == UNSOLVED).any():
-            logits[actions[results == -1]] = _LEAST_LOGIT
+            logits[actions[results == -1]] = LEAST_LOGIT
             return None
         best, others = actions[results == results.max()], actions[results < results.max()]
         logits[best] -= logits[best].max()

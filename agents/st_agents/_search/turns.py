@@ -1,5 +1,6 @@
 """Whole turns: a move together with those that follow it before its player learns anything new."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from .rollout_loop import evaluated
 
 _LEVELS = 2  # Of moves that are listed after the first. The rollout makes any further ones.
 _FOLLOWERS = 3  # Of each move.
-_LEAST_LOGIT = -1e9  # An evaluator may give -inf to a legal move too.
+LEAST_LOGIT = -1e9  # An evaluator may give -inf to a legal move too.
 
 
 def goes_on(before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -22,6 +23,20 @@ def goes_on(before: np.ndarray, after: np.ndarray) -> np.ndarray:
         each["hand"][rows, mover] | each["known"][rows, mover] | each["seen"] for each in (before, after)
     )
     return (after["player"] == mover) & (after["phase"] != L.OVER) & ~(has & ~had).any(1)
+
+
+def chosen_turns(act: Callable[[Views], np.ndarray], starts: Batch) -> list[list[int]]:
+    """For each game, the actions of the whole turn that `act` plays. `starts` is left as it was."""
+    turns: list[list[int]] = [[] for _ in range(len(starts))]
+    worlds, rows = starts[:], np.arange(len(starts))
+    while len(rows):
+        before, actions = records_of(worlds[:]), act(worlds.views())
+        worlds.step(actions)
+        for row, action in zip(rows, actions.tolist(), strict=True):
+            turns[row].append(action)
+        going = goes_on(before, records_of(worlds))
+        worlds, rows = worlds[going], rows[going]
+    return turns
 
 
 class Turns(NamedTuple):
@@ -45,7 +60,7 @@ class Turns(NamedTuple):
 
 def _moves(views: Views, logits: np.ndarray) -> Turns:
     rows, actions = np.nonzero(views.mask)
-    legal = logits[rows, actions].clip(_LEAST_LOGIT)
+    legal = logits[rows, actions].clip(LEAST_LOGIT)
     return Turns(rows, actions, rows, actions, logits.max(1)[rows].astype(np.float64) - legal)
 
 

@@ -81,7 +81,7 @@ def test_other_hands_are_those_with_which_the_opponent_would_have_played_so():
 def test_the_luck_is_unbiased_for_a_search_on_the_judges_own_values(moves, seat, monkeypatch):
     monkeypatch.setattr(luck, "_ENDING", 2)
     monkeypatch.setattr(luck, "_MOST_ROLLOUTS", 24)
-    monkeypatch.setattr("st_agents._search.effort._SMALL_CHANGE", 0)  # So that it searches every move,
+    monkeypatch.setattr("st_agents._search.effort._EARLY_CUT", 0)  # So that it searches every move,
     monkeypatch.setattr(st_agents.Search, "_prove", lambda *_: None)  # and goes by the values alone.
     deluded, found = Deluded(TINY), []
     agents = st_agents.Search(deluded, TINY, 60, turns=1), deluded

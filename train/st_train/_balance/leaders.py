@@ -29,6 +29,11 @@ def member_scores(match: Series, totals: np.ndarray) -> np.ndarray:
     return (totals[0::2] + match.each - totals[1::2]) / (2 * match.each)
 
 
+def _mean_of(strengths: Sequence[Strength]) -> Strength:
+    scores, variances = np.sum(strengths, axis=0)
+    return Strength(scores / len(strengths), variances / len(strengths) ** 2)
+
+
 def _measured(plan: Plan, series: Sequence[Series], totals: Totals) -> dict[str, Strength]:
     """By label, the mean score against the yardstick over these sets of rules."""
     found = defaultdict(list)
@@ -37,8 +42,7 @@ def _measured(plan: Plan, series: Sequence[Series], totals: Totals) -> dict[str,
             found[each.label].append(Strength(member_scores(match, totals(match)).mean(), 0.25 / match.games))
         elif each.label == with_version(plan.study.strength.against):
             found[each.label].append(Strength(0.5, 0))
-    sums = {label: np.sum(own, axis=0) for label, own in found.items()}
-    return {label: Strength(*sums[label] / len(own) ** np.array([1, 2])) for label, own in found.items()}
+    return {label: _mean_of(own) for label, own in found.items()}
 
 
 def _best_rated(candidates: Sequence[Series]) -> Series:

@@ -276,13 +276,12 @@ class Plan:
 
 def _quick_study(given: dict[str, Any], default_agents: Sequence[str]) -> tuple[Study, int]:
     """Also the most games in a job. Only several agents need their strength, to tell who leads."""
-    study = read_study(QUICK, given, default_agents or [_QUICK_AGENT])
+    agents, is_default = default_agents or [_QUICK_AGENT], not ("agents" in given or default_agents)
+    study = read_study(QUICK, given, agents)
     keys: dict[str, Any] = {"strength": len(study.agents) > 1}
-    if is_default := not ("agents" in given or default_agents):
+    if is_default:
         keys["games"] = _QUICK_GAMES[bool(study.rules.tactics)]
-    return read_study(
-        QUICK | keys, given, default_agents or [_QUICK_AGENT]
-    ), _QUICK_JOB if is_default else BLOCK
+    return read_study(QUICK | keys, given, agents), _QUICK_JOB if is_default else BLOCK
 
 
 def plan_for(

@@ -25,6 +25,7 @@ from .._engine import JOBS_FOLDER
 from .._jobs import entered, versions_in_use
 from .._ppo import (
     FINE_TUNING,
+    SIZES,
     ConfigError,
     TrainJob,
     network_code,
@@ -47,15 +48,7 @@ _STREAM, _SEARCH_STREAM = (EVALUATION, 4), (EVALUATION, 7)
 _TARGET, _EXPLOITERS, _SEARCHING_EXPLOITERS, _SEARCHING_TARGET = 0, (1, 2), (3, 4), 5
 _DIFFERENCES = np.linspace(-1, 1, 5)
 DEFAULT_INIT = "ppo"
-_OF_A_NEW_NETWORK = {
-    "network",
-    "network_args",
-    "depth",
-    "lane_width",
-    "trunk_width",
-    "move_width",
-    "head_width",
-}
+_OF_A_NEW_NETWORK = {"network", "network_args", *SIZES.values()}
 _FIXED = ("rules", "seed", "opponent", "seat", "init", "workers", "minutes", "steps")
 
 

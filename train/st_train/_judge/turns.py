@@ -11,9 +11,9 @@ import numpy as np
 
 from st_agents import Search, rollout
 from st_agents._networks import Policy
-from st_agents._search import goes_on
+from st_agents._search import chosen_turns, goes_on
 from st_env import Batch, Game, Views
-from st_env._games import join, records_of
+from st_env._games import join
 from st_env._support import generators
 
 DEALS = 32
@@ -57,16 +57,7 @@ def _own_actions(judge: Any, views: Views) -> np.ndarray:
 
 
 def _own_turns(judge: Any, views: Views) -> list[list[int]]:
-    turns: list[list[int]] = [[] for _ in range(len(views))]
-    worlds, rows = _worlds(views, 1), np.arange(len(views))
-    while len(rows):
-        before, actions = records_of(worlds[:]), _own_actions(judge, worlds.views())
-        worlds.step(actions)
-        for row, action in zip(rows, actions.tolist(), strict=True):
-            turns[row].append(action)
-        going = goes_on(before, records_of(worlds))
-        worlds, rows = worlds[going], rows[going]
-    return turns
+    return chosen_turns(lambda each: _own_actions(judge, each), _worlds(views, 1))
 
 
 def _scores(judge: Any, views: Views, turns: Sequence[list[int]]) -> np.ndarray:

@@ -8,6 +8,6 @@ from .curves import plot_curves, plot_groups
 from .defaults import DEFAULT_NETWORK, DEFAULTS, FINE_TUNING, Defaults
 from .job import STATE_FILES, TrainedNetwork, TrainJob, train_network
 from .metrics import BOTS_PLAYED
-from .start import first_network, network_code, starting_network, try_job
+from .start import SIZES, first_network, network_code, starting_network, try_job
 from .stored import CONFIG_FILE, read_config, versions_of_run
 from .training import check_resume, train

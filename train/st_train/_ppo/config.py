@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, JsonValue, PlainSerializer, PlainVa
 
 import st_env
 from st_agents._load import as_a_path
+from st_agents._networks._layers import Depth, Width
 from st_env import Rules, SchottenError
 from st_env._rules import rules_from_data
 from st_env._support import Bool, Float, Int, Model, Word, checked, read_toml, tidy_keys, word
@@ -28,7 +29,6 @@ FREE = (
 
 Share = Annotated[Float, Field(ge=0, le=1)]
 Positive = Annotated[Float, Field(gt=0)]
-Width = Annotated[Int, Field(ge=8, le=2048)]
 Spelling = Annotated[
     str, BeforeValidator(lambda value: as_a_path(value) if isinstance(value, os.PathLike) else value)
 ]
@@ -106,7 +106,7 @@ class TrainConfig(Model):
     """Of their moves' layers."""
     head_width: Width | None = None
     """Of the layer that scores a move in `cards` and `hybrid`."""
-    depth: Annotated[Int, Field(ge=0, le=16)] | None = None
+    depth: Depth | None = None
     """The residual blocks of `cards` and `hybrid`. The default is none, or those of `init`."""
 
     games: Annotated[Int, Field(ge=1, le=16384)] = by_network("games")

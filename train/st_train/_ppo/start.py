@@ -17,7 +17,7 @@ from .config import ConfigError, TrainConfig
 from .defaults import DEFAULT_NETWORK, DEFAULTS, Defaults, column_of
 
 # The settings of a network's size, by the names in its shape.
-_SIZES = {name: f"{name}_width" for name in ("lane", "trunk", "move", "head")} | {"depth": "depth"}
+SIZES = {name: f"{name}_width" for name in ("lane", "trunk", "move", "head")} | {"depth": "depth"}
 _SEE_CARDS = ("cards", "hybrid")
 _NOT_IN_JOBS = ("save_seconds", "monitor_seconds", "monitor_steps", "monitor_games")
 
@@ -57,10 +57,10 @@ def starting_network(spelling: Any, rules: Rules, code: Code | None = None) -> S
 
 
 def _given_sizes(config: TrainConfig, kind: str) -> dict[str, int]:
-    sizes = {name: size for name, key in _SIZES.items() if (size := getattr(config, key)) is not None}
+    sizes = {name: size for name, key in SIZES.items() if (size := getattr(config, key)) is not None}
     for name in sizes:
         if kind not in DESIGNS or name not in DESIGNS[kind].shape.model_fields:
-            raise ConfigError(f"{_SIZES[name]} is not a setting of the network {kind}")
+            raise ConfigError(f"{SIZES[name]} is not a setting of the network {kind}")
     return sizes
 
 
@@ -75,7 +75,7 @@ def _new_network(config: TrainConfig, kind: str, code: Code | None, table: Defau
             checked(MlpShape, config.network_args, ConfigError, "network_args"), config.rules, config.seed
         )
     defaults = table[column_of(kind, is_new=True)]
-    shape = {name: size for name, key in _SIZES.items() if (size := defaults.get(key))} | shape
+    shape = {name: size for name, key in SIZES.items() if (size := defaults.get(key))} | shape
     if kind in _SEE_CARDS and config.rules.game == "st1":
         shape["neighbours"] = 32
     return DesignedNetwork(kind, DESIGNS[kind].shape(**shape), config.seed)
@@ -91,7 +91,7 @@ def _trained_network(config: TrainConfig, kind: str | None, init: Spec) -> Any:
     for name, size in sizes.items():
         if size < (own := getattr(network.shape, name)) or (size > own and not can_grow):
             raise ConfigError(
-                f"{_SIZES[name]} cannot be {size}: {init.name} has {own}, and "
+                f"{SIZES[name]} cannot be {size}: {init.name} has {own}, and "
                 + ("can only grow" if can_grow else f"a network of the kind {network.kind} keeps its widths")
             )
     return network.at_least(sizes) if sizes and can_grow else network
@@ -136,7 +136,7 @@ def resolve(given: TrainConfig, network: Any, forecasts: bool, table: Defaults =
     defaults = dict(table[column_of(network.kind, is_new=given.init is None)])
     defaults |= {} if given.opponent is None else {"pool_share": 0.0}
     filled = {key: value for key, value in defaults.items() if key not in given.model_fields_set}
-    filled |= {key: getattr(network.shape, name, None) for name, key in _SIZES.items()}
+    filled |= {key: getattr(network.shape, name, None) for name, key in SIZES.items()}
     filled["network_args"] = _own_args(given, network)
     config = TrainConfig.model_construct(given.model_fields_set, **dict(given) | filled)
     if config.prune and (network.kind in _SEE_CARDS or network.encoding in HAVE_FEATURES):

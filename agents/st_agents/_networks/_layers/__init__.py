@@ -2,7 +2,7 @@
 
 from .arrays import DESIGNS, ArrayNetwork
 from .cards import CardsShape
-from .design import Inputs, NetworkOutput
+from .design import Depth, Inputs, NetworkOutput, Width
 from .hybrid import from_cards
 from .odds import OddsShape
 from .widening import widened

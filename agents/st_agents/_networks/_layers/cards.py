@@ -37,9 +37,14 @@ class CardsShape(Model):
         super().__setstate__(pickled_cards_shape(state))
 
 
+def _neighbour_weights(shape: CardsShape) -> Shapes:
+    lane, near = shape.lane, shape.neighbours
+    return linear_layers(to_near=(lane, near), from_near=(2 * near, lane, False)) if near else {}
+
+
 def _block_weights(shape: CardsShape) -> Shapes:
     """The layers named `_out` start at zero, so that a new block changes nothing."""
-    lane, trunk, move, head, near = shape.lane, shape.trunk, shape.move, shape.head, shape.neighbours
+    lane, trunk, move, head = shape.lane, shape.trunk, shape.move, shape.head
     return linear_layers(
         move_in=(move, head, False),
         card_to_move=(move, head, False),
@@ -58,11 +63,11 @@ def _block_weights(shape: CardsShape) -> Shapes:
         card_out=(move, move, False),
         lane_out=(lane, lane, False),
         trunk_out=(trunk, trunk, False),
-    ) | (linear_layers(to_near=(lane, near), from_near=(2 * near, lane, False)) if near else {})
+    ) | _neighbour_weights(shape)
 
 
 def _weights(shape: CardsShape) -> Shapes:
-    lane, trunk, move, head, near = shape.lane, shape.trunk, shape.move, shape.head, shape.neighbours
+    lane, trunk, move, head = shape.lane, shape.trunk, shape.move, shape.head
     first = linear_layers(
         lane_in=(LANE_WIDTH, lane, False),
         summary_to_lane=(SUMMARY_WIDTH, lane),
@@ -84,7 +89,7 @@ def _weights(shape: CardsShape) -> Shapes:
         value=(trunk, 1),
         lane_value=(lane, 1),
         move_value=(move, 1),
-    ) | (linear_layers(to_near=(lane, near), from_near=(2 * near, lane, False)) if near else {})
+    ) | _neighbour_weights(shape)
     block = _block_weights(shape).items()
     return first | {f"block{i}_{name}": size for i in range(shape.depth) for name, size in block}
 
@@ -156,14 +161,14 @@ def _encode_game(ops: Ops, lanes: Any, hand: Any, table: Any) -> Any:
     return trunk + ops.relu(ops.normal(ops.linear("trunk_hidden", trunk)))
 
 
-class _Encoded(NamedTuple):
+class _Embeddings(NamedTuple):
     moves: Any  # [N, move]
     cards: Any  # [R, move]
     lanes: Any  # [B, L, lane]
     trunk: Any  # [B, trunk]
 
 
-def _block(ops: Ops, shape: CardsShape, number: int, old: _Encoded, grid: _Grid) -> _Encoded:
+def _block(ops: Ops, shape: CardsShape, number: int, old: _Embeddings, grid: _Grid) -> _Embeddings:
     """From the whole game down to the moves, and back up through the lanes and the cards."""
 
     def layer(name: str, x: Any, scale: float = 1) -> Any:
@@ -191,7 +196,7 @@ def _block(ops: Ops, shape: CardsShape, number: int, old: _Encoded, grid: _Grid)
     trunk = activated(trunk + layer("lanes_to_trunk", lanes.sum(1), 1 / _LANE_SUM))
     lanes = ops.relu(lanes + layer("trunk_to_lane", trunk)[:, None])
     changes = map(layer, ("move_out", "card_out", "lane_out", "trunk_out"), (moves, cards, lanes, trunk))
-    return _Encoded(*(each + change for each, change in zip(old, changes, strict=True)))
+    return _Embeddings(*(each + change for each, change in zip(old, changes, strict=True)))
 
 
 def _policy_head(ops: Ops, moves: Any, rows: Any, lanes: Any, trunk: Any, grid: _Grid) -> Any:
@@ -217,7 +222,7 @@ def _forward(ops: Ops, shape: CardsShape, batch: Inputs) -> NetworkOutput:
     trunk = _encode_game(ops, lanes, hand[: grid.views], table)  # [B, trunk]
     lanes = ops.relu(lanes + ops.linear("trunk_to_lane", trunk, _TO_LANE)[:, None])
     for number in range(shape.depth):
-        moves, cards, lanes, trunk = _block(ops, shape, number, _Encoded(moves, cards, lanes, trunk), grid)
+        moves, cards, lanes, trunk = _block(ops, shape, number, _Embeddings(moves, cards, lanes, trunk), grid)
 
     views, legal = len(batch.counts), len(batch.actions)  # The rest is padding.
     return NetworkOutput(
