@@ -24,4 +24,4 @@ def one_target(lanes, alternatives=(), paired_advantages=()):
         torch.tensor([alternatives], dtype=torch.int64),
         torch.from_numpy(np.float32([paired_advantages])),
     )
-    return Targets(first, ones, ones, ones, torch.zeros(1, lanes), ones, *paired, torch.zeros(1, 0))
+    return Targets(first, ones, ones, ones, torch.zeros(1, lanes), ones, *paired, ones < 0, torch.zeros(1, 0))

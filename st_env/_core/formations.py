@@ -128,6 +128,11 @@ def extreme_total(r: Rules, cards: int, need: int, low: bool) -> int:
 
 
 @inner
+def ranks_colour_runs(r: Rules, face: int) -> bool:
+    return face == ANY or (r.colour_runs_lead != 0 and (face == ONLY_COLOUR or face == ONLY_RUN))
+
+
+@inner
 def best(r: Rules, s: State, lane: int, p: int, pool: int, floor: int) -> int:
     """The strength of a side's best completion with main cards from `pool`; NONE if there are too few.
 
@@ -140,7 +145,7 @@ def best(r: Rules, s: State, lane: int, p: int, pool: int, floor: int) -> int:
         return NONE
     values, colours, shared, wild, total, distinct = summarise(r, s, lane, p)
     found = NONE
-    if face == ANY and distinct:
+    if ranks_colour_runs(r, face) and distinct:
         rest = colours
         while rest:
             found = max(found, _best_run(r, values, wild, size, of_colour(r, pool, lowest(rest))))

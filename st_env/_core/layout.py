@@ -80,6 +80,7 @@ RULES = record(
                     "retreat",
                     "max_retreats",
                     "zero_eleven",
+                    "colour_runs_lead",
                     "blocked_defender",
                 ),
                 *("lead_limit", "shared_deck", "redeploy_discards", "desert_awarded", "betray_any"),

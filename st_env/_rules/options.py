@@ -32,7 +32,7 @@ _ST2 = {
         *("3 any/3 colour", "4 any/2 same", "3 low/3 run"),
     ),
     **{"damaged_to_win": 4, "cauldrons": 3, "retreat": True, "max_retreats": None},
-    **{"zero_eleven": True, "blocked_defender": "pass"},
+    **{"zero_eleven": True, "colour_runs_lead": False, "blocked_defender": "pass"},
 }
 PRESET_OPTIONS: dict[str, dict[str, Any]] = {
     "st1": _ST1,
@@ -140,6 +140,7 @@ class Options(Model):
     retreat: Bool = False
     max_retreats: Annotated[Annotated[Int, Field(ge=0, le=99)] | None, _Optional] = None
     zero_eleven: Bool = False
+    colour_runs_lead: Bool = False
     blocked_defender: Annotated[Literal["pass", "discard", "wins"], Word] = "pass"
 
     @property

@@ -99,7 +99,8 @@ def _siege(rules: Rules) -> dict[str, str]:
         "Formations": _FORMATIONS,
         "Tiles": "A tile shows how many cards a side takes and what counts. Any: every formation. "
         "High or low: the total alone. Same, colour or run: that formation, and otherwise the total. "
-        "Each tile has a second face, which takes over once the tile is damaged.",
+        + "On a colour or run face, a colour run beats both. " * rules.colour_runs_lead
+        + "Each tile has a second face, which takes over once the tile is damaged.",
         "Claims": _claims(rules, "Only the Attacker claims, and does so")
         + " A claim discards both sides and turns the tile to its damaged face.",
     }

@@ -208,8 +208,8 @@ def test_our_kernels_work_in_bfloat16_as_they_do_in_float32_up_to_rounding():
 @pytest.mark.parametrize("preset", ["st1", "st2"])
 def test_it_learns_from_nothing_to_beat_random_in_both_seats(preset, tmp_path):
     settings = {"network": "cards", "games": 16, "minibatch": 128, "workers": 1, "monitor_games": 0}
-    st_train.train(settings, out=tmp_path, rules=preset, steps=20_000)
-    assert min(st_train.evaluate(tmp_path, "random", preset, 200, workers=1).score_by_seat) > 0.75
+    st_train.train(settings, out=tmp_path, rules=preset, steps=30_000)
+    assert min(st_train.evaluate(tmp_path, "random", preset, 200, workers=1).score_by_seat) > 0.85
 
 
 def test_its_moves_cannot_be_pruned(tmp_path):

@@ -16,7 +16,7 @@ WILD = ("joker1", "joker2", "spy", "shield")
 MOST_TRIALS = 700
 
 
-def rank(cards, face):
+def rank(cards, face, colour_runs_lead):
     """(kind, total) of (colour, value) pairs; the larger wins."""
     values = sorted(value for _, value in cards)
     total = sum(values)
@@ -25,6 +25,8 @@ def rank(cards, face):
     run = values == list(range(values[0], values[0] + len(values)))
     if face == "any":
         kind = 4 if colour and run else 3 if same else 2 if colour else 1 if run else 0
+    elif colour_runs_lead and colour and run and face in ("colour", "run"):
+        kind = 4
     else:
         kind = {"same": 3 * same, "colour": 2 * colour, "run": 1 * run}.get(face, 0)
     return kind, -total if face == "low" else total
@@ -42,7 +44,8 @@ def slow_best(rules, side, size, face, unseen):
     """The rank of a side's best completion, or None if it cannot be completed."""
     ways = list(itertools.product(*(meanings(rules, card) for card in side)))
     completions = itertools.combinations([meanings(rules, card)[0] for card in unseen], size - len(side))
-    return max((rank(way + more, face) for more in completions for way in ways), default=None)
+    ranks = (rank(way + more, face, rules.colour_runs_lead) for more in completions for way in ways)
+    return max(ranks, default=None)
 
 
 def compiled_best(game, player, size, face):
@@ -99,8 +102,13 @@ def compare(rules, size, face, words, cases):
 @pytest.mark.parametrize("face", FACES)
 @pytest.mark.parametrize(
     "deck",
-    [{}, {"tactics": WILD, "colours": 3, "max_value": 10}, {"colours": 2, "max_value": 31}],
-    ids=["base", "wild cards", "64 cards"],
+    [
+        {},
+        {"tactics": WILD, "colours": 3, "max_value": 10},
+        {"colours": 2, "max_value": 31},
+        {"colours": 3, "tactics": ["joker1"], "colour_runs_lead": True},
+    ],
+    ids=["base", "wild cards", "64 cards", "colour runs lead"],
 )
 def test_every_face_and_size(deck, face, size):
     rules = st_env.rules("st2", wall=[f"{size} {face}/2 any"], damaged_to_win=1, claims="manual", **deck)

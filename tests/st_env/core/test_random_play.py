@@ -144,6 +144,7 @@ def random_options(rng):
         **{"cauldrons": rng.randint(0, 3), "retreat": coin(), "zero_eleven": coin()},
         "max_retreats": rng.choice((None, 0, 2)),
         "blocked_defender": rng.choice(("pass", "discard", "wins")),
+        "colour_runs_lead": coin(),
     }
 
 

@@ -147,7 +147,7 @@ def test_the_gradient_is_that_of_the_cpus_kernels(settings, dtype, error, gpu, i
     )
     network, _, config, _ = first_network(TrainConfig(device="cpu", **settings))
     rng, paired = np.random.default_rng(0), config.fork_turns > 0
-    seats, forking = np.zeros(16 if is_real else 2, int), Forking(0.7, 2.5) if paired else None
+    seats, forking = np.zeros(16 if is_real else 2, int), Forking(0.7, 2.5, 3, None) if paired else None
     rollout = collect(config.rules, network, rng, seats, prune=config.prune, forking=forking)
     batch, targets = whole(estimate(rollout, network, config, rng))
 

@@ -1,3 +1,4 @@
+import functools
 import itertools
 from collections import defaultdict
 
@@ -13,13 +14,14 @@ from st_agents._kernels import softmax_rows
 from st_agents._networks import Encoded, Policy
 from st_agents._networks._layers import CardsShape, NetworkOutput
 from st_agents._networks._torch import DesignedNetwork, read_checkpoint
+from st_env._games import batch_of, join
 from st_train._jobs.processor import one_thread
 from st_train._ppo.collect import collect
 from st_train._ppo.config import TrainConfig
 from st_train._ppo.estimate import estimate
 from st_train._ppo.hardware import ONE_CORE
 from st_train._ppo.learner import Learner
-from st_train._ppo.objectives import paired_objective, total_loss
+from st_train._ppo.objectives import anchored_objective, paired_objective, total_loss
 from st_train._ppo.paired import paired_advantages
 from st_train._ppo.process_group import ProcessGroup
 from st_train._ppo.sampling import CommonRandomNumbers, Forking, draw_alternatives
@@ -36,14 +38,14 @@ def _in_float32(monkeypatch):
         yield
 
 
-def forked_games(preset, games=4, arenas=1, chance=0.7, temperature=2.5):
+def forked_games(preset, games=4, arenas=1, chance=0.7, temperature=2.5, moves=3, deck=None):
     rules, network = st_env.rules(preset), DesignedNetwork("hybrid", SMALL)
     rollout = collect(
         rules,
         network,
         np.random.default_rng(0),
         np.zeros(games, int),
-        forking=Forking(chance, temperature),
+        forking=Forking(chance, temperature, moves, deck),
         hardware=ONE_CORE._replace(arenas=arenas),
     )
     return rules, rollout, Policy("", rules, network.player())
@@ -67,7 +69,7 @@ def test_common_random_numbers_draw_each_move_with_its_probability_at_every_deci
 def test_alternatives_are_other_moves_and_the_first_is_drawn_with_its_probability():
     games, logits = 20_000, np.float32([9, 0, -3, 2, -9, 5, 1])
     counts, chosen = np.tile([5, 2], games), np.tile([0, 1], games)
-    alternatives = draw_alternatives(np.random.default_rng(0), counts, np.tile(logits, games), chosen)
+    alternatives = draw_alternatives(np.random.default_rng(0), counts, np.tile(logits, games), chosen, 3)
     many, two = alternatives[0::2], alternatives[1::2]
     assert (np.diff(np.sort(many), prepend=0) > 0).all() and many.max() == 4
     chances = softmax_rows(np.array([4]), logits[1:5])
@@ -86,7 +88,10 @@ def test_the_settings_decide_how_often_it_forks_and_how_far_from_its_own_choice(
             gaps += [own.max() - own[first] for own, first in zip(logits, firsts, strict=True) if first >= 0]
         return len(gaps) / sum(len(step.games) for step in steps), np.mean(gaps)
 
-    (few, near), (many, far) = forks(forking=Forking(0.7, 2.5)), forks(forking=Forking(2, 30))
+    (few, near), (many, far) = (
+        forks(forking=Forking(0.7, 2.5, 3, None)),
+        forks(forking=Forking(2, 30, 3, None)),
+    )
     assert 0.15 < few < 0.35 and 0.45 < many < 0.75
     assert far > 2 * near
 
@@ -174,6 +179,50 @@ def test_the_bonus_leaves_each_move_as_likely_as_it_does_without_forks():
 
     assert slope(bonus) == pytest.approx(0, abs=1e-7)
     assert np.sign(slope(0))[:3].tolist() == [-1, 1, 0]
+
+
+def test_only_the_ending_forks_and_each_decision_tries_as_many_moves_as_asked():
+    rules, rollout, _ = forked_games("st2", chance=5, moves=5, deck=10)
+    forks = batch_of(rules, join(step.branches.games for step in rollout.steps))
+    assert forks.views().deck_size.max() == 10
+    assert max((step.branches.alternatives >= 0).sum(1).max() for step in rollout.steps) == 5
+
+
+def test_before_the_ending_the_policy_is_pulled_to_the_anchor_and_in_the_ending_it_is_free():
+    config = TrainConfig(rules="st2", fork_turns=1, prune=0, keep=1, value_weight=0, lane_weight=0)
+    network, anchor = DesignedNetwork("hybrid", SMALL), DesignedNetwork("hybrid", SMALL, seed=1)
+    rollout = forked_games("st2", deck=10)[1]
+    batch, targets = whole(estimate(rollout, network, config, np.random.default_rng(0)))
+    assert 0.6 < targets.is_anchored.float().mean() < 0.95
+    assert (targets.alternatives[targets.is_anchored] < 0).all()
+
+    def pull(logits):
+        logits = logits.detach().requires_grad_()
+        output = NetworkOutput(logits, targets.returns)
+        anchored, free = (
+            total_loss(lambda _: output, batch, targets, objective, config, 0)[0]
+            for objective in (functools.partial(anchored_objective, anchor), paired_objective)
+        )
+        return -torch.autograd.grad(anchored - free, logits)[0]
+
+    own, wanted = network(batch).logits, anchor(batch).logits
+    assert pull(own) @ (wanted - own) > 1e-5
+    assert pull(own)[~targets.is_anchored[batch.owners]].abs().max() < 1e-8
+    assert pull(wanted).abs().max() < 1e-8
+
+
+def test_a_run_on_the_ending_needs_a_start_and_resumes_with_that_as_its_anchor(tmp_path):
+    settings = {"fork_turns": 1, "fork_deck": 4, "games": 2, "workers": 1, "monitor_games": 0}
+    with pytest.raises(st_train.ConfigError, match="fork_deck teaches only the ending, so it needs an init"):
+        st_train.train(settings, out=tmp_path / "new", steps=100)
+    settings["init"] = "zero"
+    st_train.train(settings, out=tmp_path / "whole", steps=300)
+    st_train.train(settings, out=tmp_path / "parts", steps=50)
+    st_train.train(out=tmp_path / "parts", steps=300, resume=True)
+    whole, parts = (read_checkpoint(tmp_path / name) for name in ("whole", "parts"))
+    assert all(weight.equal(parts["weights"][name]) for name, weight in whole["weights"].items())
+    start = st_agents.networks.load("zero", "st1").network.weights()
+    assert all(weight.equal(start[name]) for name, weight in parts["training"]["anchor"].items())
 
 
 def test_forks_refuse_pruning(tmp_path):

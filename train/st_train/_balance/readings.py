@@ -26,7 +26,8 @@ def _siege(rules: Rules) -> list[Reading]:
     if set(rules.wall) & set(st_env.rules("st2").wall) - {"2 any/4 low"}:
         found.append(Reading("impl", "The faces of the tiles other than the gate, and the gate's place."))
     if any(face in tile for tile in rules.wall for face in ("colour", "run")):
-        found.append(Reading("house", "On a colour or run face, a colour run is an ordinary colour or run."))
+        rank = "beats any other" if rules.colour_runs_lead else "is an ordinary"
+        found.append(Reading("house", f"On a colour or run face, a colour run {rank} colour or run."))
     forced = "must retreat" if rules.retreat else "passes"
     if rules.retreat and rules.max_retreats is not None:
         found.append(Reading("house", "Forced retreats count towards max_retreats.", "retreats"))

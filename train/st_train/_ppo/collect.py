@@ -21,7 +21,7 @@ from st_env._games import join, records_of, take
 
 from .._arena import Arena
 from .hardware import ONE_CORE, Hardware
-from .sampling import ALTERNATIVES, CommonRandomNumbers, Forking, draw_alternatives
+from .sampling import CommonRandomNumbers, Forking, draw_alternatives
 
 
 class Inputs(NamedTuple):
@@ -37,7 +37,8 @@ class Inputs(NamedTuple):
 class Branches(NamedTuple):
     """The other moves that paired rollouts are to try at B decisions, K in all."""
 
-    alternatives: np.ndarray  # [B, ALTERNATIVES], counted among each view's own moves; -1 for none.
+    alternatives: np.ndarray  # [B, fork_moves], counted among each view's own moves; -1 for none.
+    is_early: np.ndarray  # [B]: whether the deck holds more cards than `fork_deck`.
     clocks: np.ndarray  # [B]: those of the `CommonRandomNumbers`.
     actions: np.ndarray  # [K]
     games: np.ndarray  # STATE [K], before the move.
@@ -106,24 +107,27 @@ class _Actor:
     ) -> tuple[np.ndarray, Branches]:
         """Most points are lost late in a game whose result is still in doubt, so most branches are there."""
         assert self._numbers and self._forking
-        rules, owners, starts = views.rules, encoded.owners, encoded.starts
+        rules, forking, owners, starts = views.rules, self._forking, encoded.owners, encoded.starts
         clocks = self._numbers.advance(games, views.turn_owner)
         noise = self._numbers.gumbel(clocks, owners, encoded.actions)
         played = best_rows(encoded.counts, output.logits + noise)
 
         lateness = 1 - views.deck_size / (len(rules.cards) - len(rules.tactics))
         doubt = np.minimum(1, 1.5 * (1 - output.values**2))
-        branching = self._rng.random(len(views)) < np.minimum(1, self._forking.chance * lateness) * doubt
-        alternatives = np.full((len(views), ALTERNATIVES), -1)
+        is_early = views.deck_size > (np.inf if forking.deck is None else forking.deck)
+        chances = np.where(is_early, 0, np.minimum(1, forking.chance * lateness) * doubt)
+        branching = self._rng.random(len(views)) < chances
+        alternatives = np.full((len(views), forking.moves), -1)
         alternatives[branching] = draw_alternatives(
             self._rng,
             encoded.counts[branching],
-            output.logits[branching[owners]] / self._forking.temperature,
+            output.logits[branching[owners]] / forking.temperature,
             (played - starts)[branching],
+            forking.moves,
         )
         rows, places = np.nonzero(alternatives >= 0)
         actions = encoded.actions[starts[rows] + alternatives[rows, places]]
-        return played, Branches(alternatives, clocks, actions, take(records, rows))
+        return played, Branches(alternatives, is_early, clocks, actions, take(records, rows))
 
     def start_step(self, arena: Arena, rows: np.ndarray, first_game: int) -> Callable[[], np.ndarray]:
         """Begin to decide in these rows of the arena. The function finishes, and gives the actions."""

@@ -125,6 +125,13 @@ class TrainConfig(Model):
     """A decision forks with this chance times the share of the deck that is drawn; less in a won game."""
     fork_temperature: Annotated[Float, Field(ge=1, le=100)] = 2.5
     """Forks draw and compare moves by the logits over this. A higher one reaches more disliked moves."""
+    fork_moves: Annotated[Int, Field(ge=1, le=64)] = 3
+    """How many other moves a decision tries when it forks."""
+    fork_deck: Annotated[Int, Field(ge=0, le=100)] | None = None
+    """Learn only the ending: fork with at most this many cards in the deck, and play as `init` before that.
+
+    The value still learns from the whole game.
+    """
     prune: Share = by_network("prune")
     """Moves that were less likely than this, and not played, are left out of the gradient steps.
 
@@ -184,6 +191,8 @@ class TrainConfig(Model):
             raise ValueError("'also' is for self-play: a fixed opponent plays one set of rules")
         if self.seat is not None and self.opponent is None:
             raise ValueError("a fixed seat needs a fixed opponent: in self-play the network takes both")
+        if self.fork_deck is not None and self.init is None:
+            raise ValueError("fork_deck teaches only the ending, so it needs an init that knows the rest")
         return self
 
     @property

@@ -28,6 +28,7 @@ class Targets(NamedTuple):
     advantages: Any  # With mean 0 and variance 1 over the update.
     alternatives: Any  # [B, A]: moves like `chosen`, or -1. A is 0 without paired rollouts.
     paired_advantages: Any  # [B, A]: by how much each beat `chosen`, on the scale of the advantages.
+    is_anchored: Any  # Whether it is too early for forks, so that the policy stays as it began.
     states: Any  # [B, entries], for a critic. Else no entries.
 
 
@@ -126,7 +127,9 @@ def estimate(
     chances = keep_chances(advantages, config.keep)
 
     alternatives, paired = np.empty((len(values), 0), np.int64), np.empty((len(values), 0), np.float32)
+    is_anchored = np.zeros(len(values), np.bool_)
     if rollout.numbers:
+        is_anchored = np.concatenate([step.branches.is_early for step in rollout.steps if step.branches])
         policy = network.policy("the learner", rollout.rules, threads)
         alternatives, paired = paired_advantages(rollout, policy, config.fork_turns, config.advantage_lambda)
         chances[alternatives[:, 0] >= 0] = 1
@@ -141,6 +144,7 @@ def estimate(
         advantages=advantages,
         alternatives=alternatives,
         paired_advantages=paired / spread,
+        is_anchored=is_anchored,
         states=np.concatenate([step.inputs.states for step in steps]),
     )
     rows = rng.permutation(np.flatnonzero(rng.random(len(chances)) < chances))

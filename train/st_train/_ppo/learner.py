@@ -5,6 +5,7 @@ extended without a trace.
 """
 
 import contextlib
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,7 +24,7 @@ from .collect import Rollout, collect
 from .config import ConfigError, TrainConfig
 from .estimate import estimate
 from .hardware import ONE_CORE, Hardware
-from .objectives import clipped_objective, paired_objective
+from .objectives import Objective, anchored_objective, clipped_objective, paired_objective
 from .process_group import ProcessGroup
 from .sampling import Forking
 from .schedule import pool_interval, schedule_at
@@ -48,6 +49,7 @@ class Learner:
         self.optimisers = optimisers_for(self.network, config.muon)
         self.average = frozen(self.network)  # A moving average of the weights, which is saved to play.
         self.pool: list[Network] = []
+        self.anchor = None if config.fork_deck is None else frozen(self.network)
         self.updates = self.steps = 0
         self.stop_requests: Sequence[int] = ()  # The signals that this process has had.
         self._is_users, self._depends_on_mode = network.kind == USERS, False
@@ -75,7 +77,6 @@ class Learner:
             rollout = self._collect(rules, opponent, rng)
         if rollout is None:
             return None
-        objective = paired_objective if rollout.numbers else clipped_objective
         with self._seeded_generators(rng):
             with self._if_memory_runs_out("games"):
                 samples = (
@@ -86,7 +87,7 @@ class Learner:
                     network,
                     self.optimisers,
                     samples,
-                    objective,
+                    self._objective(rollout),
                     config,
                     schedule,
                     group,
@@ -115,7 +116,7 @@ class Learner:
         """None if a stop has spoiled the games of any worker."""
         config, games, rollout = self.config, self.config.games, None
         seats = (np.arange(games) + self.updates) % 2 if config.seat is None else np.full(games, config.seat)
-        forking = Forking(config.fork_chance, config.fork_temperature)
+        forking = Forking(config.fork_chance, config.fork_temperature, config.fork_moves, config.fork_deck)
         try:
             rollout = collect(
                 rules,
@@ -132,6 +133,11 @@ class Learner:
             if not (is_spoiled := bool(self.opponent and self.stop_requests)):
                 raise
         return None if self.opponent and self.group.total(is_spoiled)[0] else rollout
+
+    def _objective(self, rollout: Rollout) -> Objective:
+        if rollout.numbers is None:
+            return clipped_objective
+        return paired_objective if self.anchor is None else functools.partial(anchored_objective, self.anchor)
 
     def _if_memory_runs_out(self, *keys: str) -> contextlib.AbstractContextManager[None]:
         sizes = " or ".join(f"{key} ({getattr(self.config, key)})" for key in keys)
@@ -186,6 +192,8 @@ class Learner:
             "optimisers": [optimiser.state_dict() for optimiser in self.optimisers],
             "pool": [member.weights() for member in self.pool],
         }
+        if self.anchor is not None:
+            state["anchor"] = self.anchor.weights()
         return tree_map_only(torch.Tensor, torch.Tensor.cpu, state)
 
     def restore(self, checkpoint: dict[str, Any]) -> None:
@@ -193,6 +201,8 @@ class Learner:
         self.steps, self.updates = checkpoint["steps"], state["updates"]
         self.average.load_weights(checkpoint["weights"])
         self.network.load_weights(state["latest"])
+        if self.anchor is not None:
+            self.anchor.load_weights(state["anchor"])
         for optimiser, saved in zip(self.optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(saved)
         self.pool = [frozen(self.average) for _ in state["pool"]]

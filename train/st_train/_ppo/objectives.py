@@ -1,4 +1,4 @@
-"""What a gradient step descends: one of two objectives for the policy, and the losses of the value heads.
+"""What a gradient step descends: an objective for the policy, and the losses of the value heads.
 
 A minibatch has B views with N legal moves. Illegal moves have no rows, so no mask can be forgotten.
 """
@@ -18,6 +18,7 @@ from .config import TrainConfig
 from .estimate import Targets
 
 _MOVE_FORECAST_WEIGHT = 1 / 6  # Against that of all the lanes' forecasts.
+_ANCHOR_WEIGHT, _ANCHOR_TEMPERATURE = 0.3, 2  # Above 1, it keeps the order of the unlikely moves too.
 
 
 class Choices(NamedTuple):
@@ -64,6 +65,25 @@ def paired_objective(
     has_alternatives = targets.alternatives[:, :1] >= 0
     shares = log_shares.exp() * has_alternatives * (temperature / has_alternatives.sum().clamp(min=1))
     return (shares * results).sum(), -temperature * (shares * log_shares).sum()
+
+
+def anchored_objective(
+    anchor: Network, batch: DeviceBatch, choices: Choices, targets: Targets, config: TrainConfig
+) -> tuple[Tensor, Tensor]:
+    """The paired objective in the ending, less the divergence from a frozen network before it.
+
+    Without that pull, the noise of the ending's gradients spoils the rest of the game.
+    """
+    gain, entropy = paired_objective(batch, choices, targets, config)
+    with torch.no_grad():
+        frozen_logits = anchor(batch).logits
+    wanted, own = (
+        log_softmax(each / _ANCHOR_TEMPERATURE, batch.owners, len(batch.counts))
+        for each in (frozen_logits, choices.logits)
+    )
+    weights = (choices.weights * targets.is_anchored).index_select(0, batch.owners)
+    divergence = _ANCHOR_TEMPERATURE**2 * weights @ (wanted.exp() * (wanted - own))
+    return gain - _ANCHOR_WEIGHT * divergence, entropy
 
 
 def log_softmax(logits: Tensor, owners: Tensor, views: int) -> Tensor:

@@ -47,7 +47,7 @@ def _values_by_turn(rollout: Rollout, spare: int) -> np.ndarray:
 def paired_advantages(
     rollout: Rollout, policy: Evaluator, turns: int, decay: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """[decisions, ALTERNATIVES] twice: the alternatives, and how much better each did than the move played.
+    """[decisions, fork_moves] twice: the alternatives, and how much better each did than the move played.
 
     Both are judged by the lambda-return over the mover's next `turns` turns.
     """

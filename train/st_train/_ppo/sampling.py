@@ -10,26 +10,26 @@ from st_agents._kernels import best_rows
 _NOISES = 1 << 18
 _PER_TURN, _PER_DECISION = 40_503, 9_973  # Strides through the noise, each more than there are actions.
 
-ALTERNATIVES = 3
-
 
 class Forking(NamedTuple):
-    """The settings `fork_chance` and `fork_temperature`."""
+    """The settings `fork_chance`, `fork_temperature`, `fork_moves` and `fork_deck`."""
 
     chance: float
     temperature: float
+    moves: int
+    deck: int | None
 
 
 def draw_alternatives(
-    rng: np.random.Generator, counts: np.ndarray, logits: np.ndarray, chosen: np.ndarray
+    rng: np.random.Generator, counts: np.ndarray, logits: np.ndarray, chosen: np.ndarray, number: int
 ) -> np.ndarray:
-    """[B, ALTERNATIVES]: different moves other than `chosen`, counted among each view's own, or -1."""
+    """[B, number]: different moves other than `chosen`, counted among each view's own, or -1."""
     starts = np.cumsum(counts) - counts
     scores, rows = (logits + rng.gumbel(size=len(logits))).astype(np.float32), [starts + chosen]
-    for _ in range(ALTERNATIVES):
+    for _ in range(number):
         scores[rows[-1]] = -np.inf
         rows.append(best_rows(counts, scores))
-    exists = np.arange(1, ALTERNATIVES + 1) < counts[:, None]
+    exists = np.arange(1, number + 1) < counts[:, None]
     return np.where(exists, np.stack(rows[1:], 1) - starts[:, None], -1)
 
 

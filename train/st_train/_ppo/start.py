@@ -111,7 +111,7 @@ def _without_effect(config: TrainConfig, network: Any, forecasts: bool) -> dict[
     if not config.pool_share and "pool_share" not in config.model_fields_set:
         note("without a pool_share above 0", "pool_size")
     if not config.fork_turns:
-        note("without fork_turns", "fork_chance", "fork_temperature")
+        note("without fork_turns", "fork_chance", "fork_temperature", "fork_moves", "fork_deck")
     if config.fork_turns and not config.pool_share:
         note("with fork_turns and no pool", "clip", "entropy_moves")
     if not forecasts:

@@ -6,6 +6,7 @@ from st_env._core.formations import (
     extreme_total,
     gaps_left,
     of_colour,
+    ranks_colour_runs,
     run_starts,
     summarise,
     values_in,
@@ -72,7 +73,7 @@ def _gaps(r: Rules, window: int, wild: int, held: int, unseen: int) -> int:
 
 
 @inner
-def _count_runs(
+def _count_colour_runs(
     r: Rules, row: Floats, size: int, values: int, wild: int, colours: int, own: int, pool: int
 ) -> None:
     first, last = run_starts(r, values, size)
@@ -83,6 +84,11 @@ def _count_runs(
             if not gaps & ~(held | unseen):
                 row[_DRAWS * (COLOUR_RUN - RUN) + min(popcount(gaps & ~held), _DRAWS - 1)] += 1
         colours = without_lowest(colours)
+
+
+@inner
+def _count_runs(r: Rules, row: Floats, size: int, values: int, wild: int, own: int, pool: int) -> None:
+    first, last = run_starts(r, values, size)
     held, unseen = (values_in(r, own), values_in(r, pool)) if wild else (0, 0)
     for start in range(last, first + 1):
         gaps = _gaps(r, ((bit(size) - 1) << start) & ~values, wild, held, unseen)
@@ -132,8 +138,10 @@ def describe_side(r: Rules, s: State, lane: int, p: int, unseen: int, row: Float
     size, face, count, top = s.capacity[lane], s.face[lane], s.count[lane, p], r.values - 1
     need, low = size - count, face == LOW
     values, colours, shared, wild, total, distinct = summarise(r, s, lane, p)
+    if distinct and ranks_colour_runs(r, face):
+        _count_colour_runs(r, row, size, values, wild, colours, own, pool)
     if distinct and (face == ANY or face == ONLY_RUN):
-        _count_runs(r, row, size, values, wild, colours if face == ANY else 0, own, pool)
+        _count_runs(r, row, size, values, wild, own, pool)
     while shared and (face == ANY or face == ONLY_SAME):
         like = r.column[lowest(shared)]
         _count_sets(row, SAME, need, popcount(own & like), popcount(pool & like))

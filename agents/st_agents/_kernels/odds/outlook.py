@@ -11,6 +11,7 @@ from st_env._core.formations import (
     extreme_total,
     gaps_left,
     of_colour,
+    ranks_colour_runs,
     run_starts,
     run_total,
     summarise,
@@ -228,7 +229,7 @@ def look(r: Rules, s: State, t: Tuned, w: Work, lane: int, who: int, o: int) -> 
         else:
             _add(w, o, kind, 0, ONE, s.strength[lane, p] % KIND, ONE, ONE)
     else:
-        if face == ANY and distinct and colours:
+        if ranks_colour_runs(r, face) and distinct and colours:
             left = _add_runs(r, w, o, who, own, size, need, values, wild, colours, left)
         while shared and (face == ANY or face == ONLY_SAME):
             value = highest(shared)
