@@ -179,13 +179,18 @@ def best(r: Rules, s: State, lane: int, p: int, pool: int, floor: int) -> int:
 
 
 @inner
-def wins_lane(r: Rules, s: State, lane: int, p: int) -> bool:
-    """Whether a complete side has beaten the other, or is proved to."""
-    mine = s.strength[lane, p]
+def would_win(r: Rules, s: State, lane: int, p: int, mine: int, pool: int) -> bool:
+    """Whether the strength `mine` beats the other side, or every completion of it from `pool`."""
     if s.complete[1 - p] & bit(lane):
         theirs = s.strength[lane, 1 - p]
         return mine > theirs or (mine == theirs and s.first[lane] == p)
-    return r.early_claims != 0 and best(r, s, lane, 1 - p, r.cards[MAIN] & ~s.seen[MAIN], mine) <= mine
+    return r.early_claims != 0 and best(r, s, lane, 1 - p, pool, mine) <= mine
+
+
+@inner
+def wins_lane(r: Rules, s: State, lane: int, p: int) -> bool:
+    """Whether a complete side has beaten the other, or is proved to."""
+    return would_win(r, s, lane, p, s.strength[lane, p], r.cards[MAIN] & ~s.seen[MAIN])
 
 
 @inner

@@ -21,11 +21,11 @@ RULES_FORMAT = 1
 KEYS_BESIDE_RULES = frozenset(
     """
     advantage_lambda agents along_training also anneal_steps average base clip cool_until depth device entropy
-    entropy_moves exploiters fairest families fork_chance fork_deck fork_moves fork_temperature fork_turns
-    games grid head_width init interest keep lane_lambda lane_weight lane_width learning_rate minibatch
-    minutes monitor_games monitor_seconds monitor_steps move_seconds move_width muon name network network_args
-    on_fault opponent pairings pool_share pool_size prune save_seconds seat seed steps strength train_mode
-    training trunk_width value_lambda value_weight variants workers
+    entropy_moves exploiters fairest families fork_chance fork_deck fork_loss fork_moves fork_temperature
+    fork_turns games grid head_width init interest keep lane_lambda lane_weight lane_width learning_rate
+    minibatch minutes monitor_games monitor_seconds monitor_steps move_seconds move_width muon name network
+    network_args on_fault opponent pairings pool_share pool_size prune save_seconds seat seed steps strength
+    train_mode training trunk_width value_lambda value_weight variants workers
     """.split()  # noqa: SIM905
 )
 

@@ -17,6 +17,7 @@ from .._kernels import list_actions, move_counts
 from .._kernels.cards import LANE_WIDTH, MOVE_WIDTH, SUMMARY_WIDTH, write_cards
 from .._kernels.encoding1 import write_features
 from .._kernels.hybrid import ADDED_WIDTH, OF_LANES, OF_MOVES, add_columns
+from .._kernels.lookahead import LANE_THREATS, MOVE_THREATS, write_threats
 from .._kernels.odds import WIDTH, tuned_for
 
 VIEW_STEP, MOVE_STEP = 8, 128  # For `padded`.
@@ -130,8 +131,15 @@ def _write_cards(views: Views, out: Encoded) -> None:
 def _write_hybrid(views: Views, out: Encoded) -> None:
     _write_cards(views, out)
     odds, lanes = _ODDS(views), out.by_view[1][: len(views)]
-    add_columns(odds.by_view[1].reshape(-1, WIDTH), OF_LANES, lanes.reshape(-1, lanes.shape[2]))
-    add_columns(odds.by_move[0], OF_MOVES, out.by_move[0][: len(out.actions)])
+    add_columns(odds.by_view[1].reshape(-1, WIDTH), OF_LANES, LANE_WIDTH, lanes.reshape(-1, lanes.shape[2]))
+    add_columns(odds.by_move[0], OF_MOVES, MOVE_WIDTH, out.by_move[0][: len(out.actions)])
+
+
+def _write_lookahead(views: Views, out: Encoded) -> None:
+    _write_hybrid(views, out)
+    write_threats(
+        codebook(views.rules).record, records_of(views), out.actions, out.by_view[1], out.by_move[0]
+    )
 
 
 # By view a summary and the lanes. By move its features, and its lane or -1.
@@ -142,16 +150,16 @@ _ODDS = Encoding(
 )
 
 
-def _like_cards(spare: int, write: Callable[[Views, Encoded], None]) -> Encoding:
+def _like_cards(lane_width: int, move_width: int, write: Callable[[Views, Encoded], None]) -> Encoding:
     """By view a summary and the lanes; by move its features, its lane or -1, and whether it begins a row."""
     return Encoding(
-        lambda views: [((SUMMARY_WIDTH,), np.int8), ((views.rules.lanes, LANE_WIDTH + spare), np.int8)],
-        [((MOVE_WIDTH + spare,), np.int8), ((), np.int64), ((), np.bool_)],
+        lambda views: [((SUMMARY_WIDTH,), np.int8), ((views.rules.lanes, lane_width), np.int8)],
+        [((move_width,), np.int8), ((), np.int64), ((), np.bool_)],
         write,
     )
 
 
-_CARDS = _like_cards(0, _write_cards)
+_CARDS = _like_cards(LANE_WIDTH, MOVE_WIDTH, _write_cards)
 
 
 def _observations(history: bool, features: bool) -> Encoding:
@@ -178,7 +186,7 @@ def _observations(history: bool, features: bool) -> Encoding:
 
 
 ODDS_FEATURES, OBSERVATIONS, WITH_HISTORIES, CARDS, HYBRID = 1, 2, 3, 4, 5
-WITH_FEATURES, WITH_HISTORIES_AND_FEATURES = 6, 7
+WITH_FEATURES, WITH_HISTORIES_AND_FEATURES, LOOKAHEAD = 6, 7, 8
 HAVE_HISTORIES = (WITH_HISTORIES, WITH_HISTORIES_AND_FEATURES)
 HAVE_FEATURES = (WITH_FEATURES, WITH_HISTORIES_AND_FEATURES)
 ENCODINGS = {
@@ -186,7 +194,10 @@ ENCODINGS = {
     OBSERVATIONS: _observations(history=False, features=False),
     WITH_HISTORIES: _observations(history=True, features=False),
     CARDS: _CARDS,
-    HYBRID: _like_cards(ADDED_WIDTH, _write_hybrid),
+    HYBRID: _like_cards(LANE_WIDTH + ADDED_WIDTH, MOVE_WIDTH + ADDED_WIDTH, _write_hybrid),
     WITH_FEATURES: _observations(history=False, features=True),
     WITH_HISTORIES_AND_FEATURES: _observations(history=True, features=True),
+    LOOKAHEAD: _like_cards(
+        LANE_WIDTH + ADDED_WIDTH + LANE_THREATS, MOVE_WIDTH + ADDED_WIDTH + MOVE_THREATS, _write_lookahead
+    ),
 }

@@ -224,9 +224,10 @@ def test_a_hybrid_starts_as_the_cards_network_that_it_grew_from_and_gets_the_odd
         batch.step(batch.random_actions())
     cards, views = DesignedNetwork("cards", CardsShape(), 1), batch.views()
     plain, both = ENCODINGS[4](views), ENCODINGS[5](views)
-    grown = cards.as_hybrid().player().infer(both)
-    for found, expected in zip(grown[:3], cards.player().infer(plain), strict=False):
-        np.testing.assert_allclose(found, expected, atol=0.02)
+    for grown in (cards.as_kind("hybrid"), cards.as_kind("hybrid").as_kind("lookahead")):
+        outputs = grown.player().infer(ENCODINGS[grown.encoding](views))
+        for found, expected in zip(outputs[:3], cards.player().infer(plain), strict=False):
+            np.testing.assert_allclose(found, expected, atol=0.02)
     odds = (ENCODINGS[1](views).by_move[0].astype(np.int32) << 16).view(np.float32)[:, OF_MOVES]
     np.testing.assert_allclose(both.by_move[0][:, 64:85] / 32, odds.clip(-127 / 32, 127 / 32), atol=1 / 60)
 

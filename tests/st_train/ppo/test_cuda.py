@@ -171,6 +171,7 @@ def test_the_gradient_is_that_of_the_cpus_kernels(settings, dtype, error, gpu, i
     [
         {"network": "odds"},
         {"network": "hybrid", "fork_turns": 2},
+        {"network": "lookahead", "init": "zero", "fork_turns": 1, "fork_deck": 9, "fork_loss": "ranking"},
         {"network": "hybrid", "workers": 2},
         {"init": "zero", "network": "hybrid", "lane_width": 128, "opponent": "ppo-v1", "pool_share": 0},
         {"network": "mlp", "opponent": "greedy", "pool_share": 0},

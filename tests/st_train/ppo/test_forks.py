@@ -21,7 +21,7 @@ from st_train._ppo.config import TrainConfig
 from st_train._ppo.estimate import estimate
 from st_train._ppo.hardware import ONE_CORE
 from st_train._ppo.learner import Learner
-from st_train._ppo.objectives import anchored_objective, paired_objective, total_loss
+from st_train._ppo.objectives import anchored_objective, paired_objective, ranking_objective, total_loss
 from st_train._ppo.paired import paired_advantages
 from st_train._ppo.process_group import ProcessGroup
 from st_train._ppo.sampling import CommonRandomNumbers, Forking, draw_alternatives
@@ -69,7 +69,9 @@ def test_common_random_numbers_draw_each_move_with_its_probability_at_every_deci
 def test_alternatives_are_other_moves_and_the_first_is_drawn_with_its_probability():
     games, logits = 20_000, np.float32([9, 0, -3, 2, -9, 5, 1])
     counts, chosen = np.tile([5, 2], games), np.tile([0, 1], games)
-    alternatives = draw_alternatives(np.random.default_rng(0), counts, np.tile(logits, games), chosen, 3)
+    alternatives = draw_alternatives(
+        np.random.default_rng(0), counts, np.tile(logits, games), chosen, Forking(1, 1, 3, None)
+    )
     many, two = alternatives[0::2], alternatives[1::2]
     assert (np.diff(np.sort(many), prepend=0) > 0).all() and many.max() == 4
     chances = softmax_rows(np.array([4]), logits[1:5])
@@ -84,8 +86,8 @@ def test_the_settings_decide_how_often_it_forks_and_how_far_from_its_own_choice(
         gaps = []
         for step in steps:
             logits = network(step.inputs.batch).logits.detach().split(step.inputs.moves.tolist())
-            firsts = step.branches.alternatives[:, 0]
-            gaps += [own.max() - own[first] for own, first in zip(logits, firsts, strict=True) if first >= 0]
+            lasts = step.branches.alternatives[:, -1]
+            gaps += [own.max() - own[last] for own, last in zip(logits, lasts, strict=True) if last >= 0]
         return len(gaps) / sum(len(step.games) for step in steps), np.mean(gaps)
 
     (few, near), (many, far) = (
@@ -93,7 +95,7 @@ def test_the_settings_decide_how_often_it_forks_and_how_far_from_its_own_choice(
         forks(forking=Forking(2, 30, 3, None)),
     )
     assert 0.15 < few < 0.35 and 0.45 < many < 0.75
-    assert far > 2 * near
+    assert far > 1.5 * near
 
 
 def line(rules, rollout, evaluate, game, fork_at, turns):
@@ -181,6 +183,22 @@ def test_the_bonus_leaves_each_move_as_likely_as_it_does_without_forks():
     assert np.sign(slope(0))[:3].tolist() == [-1, 1, 0]
 
 
+def test_the_ranking_lifts_a_winning_move_however_far_it_trails_and_rests_at_the_odds_of_each_order():
+    batch = on_cpu(Encoded((), (), np.array([3]), np.arange(3)))
+
+    def slope(objective, gap, lead):
+        logits = torch.tensor([0.0, -gap, 5.0], requires_grad=True)
+        output, targets = NetworkOutput(logits, torch.ones(1)), one_target(1, [1, -1], [lead, 0])
+        loss, _ = total_loss(lambda _: output, batch, targets, objective, TrainConfig(), 0)
+        return -torch.autograd.grad(loss, logits)[0].numpy()
+
+    assert slope(paired_objective, 80, 1)[1] < 1e-9
+    near, far = slope(ranking_objective, 0, 1), slope(ranking_objective, 80, 1)
+    assert far[1] > near[1] > 0 and far[0] == -far[1] and far[2] == 0
+    gap = 8 * float(np.log(3))  # For a move that loses three times what it gains.
+    assert slope(ranking_objective, gap, 1) + slope(ranking_objective, gap, -3) == pytest.approx(0, abs=1e-6)
+
+
 def test_only_the_ending_forks_and_each_decision_tries_as_many_moves_as_asked():
     rules, rollout, _ = forked_games("st2", chance=5, moves=5, deck=10)
     forks = batch_of(rules, join(step.branches.games for step in rollout.steps))
@@ -215,7 +233,7 @@ def test_a_run_on_the_ending_needs_a_start_and_resumes_with_that_as_its_anchor(t
     settings = {"fork_turns": 1, "fork_deck": 4, "games": 2, "workers": 1, "monitor_games": 0}
     with pytest.raises(st_train.ConfigError, match="fork_deck teaches only the ending, so it needs an init"):
         st_train.train(settings, out=tmp_path / "new", steps=100)
-    settings["init"] = "zero"
+    settings |= {"init": "zero", "fork_loss": "ranking"}
     st_train.train(settings, out=tmp_path / "whole", steps=300)
     st_train.train(settings, out=tmp_path / "parts", steps=50)
     st_train.train(out=tmp_path / "parts", steps=300, resume=True)

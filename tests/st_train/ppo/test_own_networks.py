@@ -133,6 +133,10 @@ def test_a_wrong_pairing_of_class_and_run_is_named():
         ({"network": "mlp", "lane_width": 8}, "lane_width is not a setting of the network mlp"),
         ({"network": "odds", "depth": 1}, "depth is not a setting of the network odds"),
         ({"fork_temperature": 5}, "fork_temperature has no effect without fork_turns"),
+        (
+            {"fork_turns": 1, "fork_loss": "ranking", "pool_share": 0, "entropy": 1},
+            "entropy has no effect with",
+        ),
         ({"network": "odds", "head_width": 8}, "head_width is not a setting of the network odds"),
         ({"network": "nets.py:Recalling", "fork_turns": 1}, "reads the history"),
     ):

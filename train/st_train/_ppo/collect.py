@@ -121,9 +121,9 @@ class _Actor:
         alternatives[branching] = draw_alternatives(
             self._rng,
             encoded.counts[branching],
-            output.logits[branching[owners]] / forking.temperature,
+            output.logits[branching[owners]],
             (played - starts)[branching],
-            forking.moves,
+            forking,
         )
         rows, places = np.nonzero(alternatives >= 0)
         actions = encoded.actions[starts[rows] + alternatives[rows, places]]

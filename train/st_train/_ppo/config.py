@@ -74,7 +74,7 @@ class TrainConfig(Model):
     device: Annotated[Literal["auto", "cpu", "cuda"], Word] = "auto"
     """`cpu`, `cuda`, or `auto` for whichever is faster in a short trial. The run records the one it took."""
     network: Spelling | None = None
-    """`hybrid`, `cards`, `odds`, `mlp`, or a class of your own, as in `my_net.py:Net`.
+    """`hybrid`, `lookahead`, `cards`, `odds`, `mlp`, or a class of your own, as in `my_net.py:Net`.
 
     The default is `hybrid`, or the kind of `init`.
     """
@@ -85,9 +85,9 @@ class TrainConfig(Model):
     init: Spelling | None = None
     """A shipped network, a run or a checkpoint of any variant of the game, to start from.
 
-    It brings its own kind and widths, except that `hybrid` can start from `cards`, and that those two grow
-    to any width or depth that you raise above theirs. Any other such change is refused. A network on the
-    observation needs a variant with as many cards, lanes and actions.
+    It brings its own kind and widths, except that `cards` can become `hybrid`, and either can become
+    `lookahead`. Those three also grow to any width or depth that you raise above theirs. Any other such
+    change is refused. A network on the observation needs a variant with as many cards, lanes and actions.
     """
     opponent: Spelling | None = None
     """An agent to train against, in place of self-play and the pool. From Python it may be an object."""
@@ -99,15 +99,15 @@ class TrainConfig(Model):
     """The only seat to take against `opponent`."""
 
     lane_width: Width | None = None
-    """Of the lanes' layers in `odds`, `cards` and `hybrid`. Its default is by network, or that of `init`."""
+    """Of the lanes' layers, which `mlp` lacks. Its default is by network, or that of `init`."""
     trunk_width: Width | None = None
     """Of their trunk."""
     move_width: Width | None = None
     """Of their moves' layers."""
     head_width: Width | None = None
-    """Of the layer that scores a move in `cards` and `hybrid`."""
+    """Of the layer that scores a move in `cards`, `hybrid` and `lookahead`."""
     depth: Depth | None = None
-    """The residual blocks of `cards` and `hybrid`. The default is none, or those of `init`."""
+    """The residual blocks of those three. The default is none, or those of `init`."""
 
     games: Annotated[Int, Field(ge=1, le=16384)] = by_network("games")
     """Whole games in an update, for each worker. On a GPU the default is up to 64 times as many."""
@@ -124,7 +124,12 @@ class TrainConfig(Model):
     fork_chance: Positive = 0.7
     """A decision forks with this chance times the share of the deck that is drawn; less in a won game."""
     fork_temperature: Annotated[Float, Field(ge=1, le=100)] = 2.5
-    """Forks draw and compare moves by the logits over this. A higher one reaches more disliked moves."""
+    """Forks draw moves by the logits over a temperature, which rises with each from 2.5 to this.
+
+    A higher one reaches more disliked moves. The loss `mean` compares the moves at it too.
+    """
+    fork_loss: Annotated[Literal["mean", "ranking"], Word] = "mean"
+    """`mean` raises the mean result of the moves tried. `ranking` learns their order, without entropy."""
     fork_moves: Annotated[Int, Field(ge=1, le=64)] = 3
     """How many other moves a decision tries when it forks."""
     fork_deck: Annotated[Int, Field(ge=0, le=100)] | None = None
@@ -135,7 +140,7 @@ class TrainConfig(Model):
     prune: Share = by_network("prune")
     """Moves that were less likely than this, and not played, are left out of the gradient steps.
 
-    It must be 0 for `cards`, `hybrid` and networks on the features, whose moves see each other.
+    It must be 0 for `cards`, `hybrid`, `lookahead` and networks on the features, whose moves see each other.
     """
     muon: Bool = True
     """Muon for the weights of linear layers. False is Adam alone, which wants a quarter of the rate."""

@@ -41,4 +41,5 @@ FINE_TUNING = {"learning_rate": 0.003, "entropy": 0.02}
 
 
 def column_of(kind: str, is_new: bool) -> str:
+    kind = "hybrid" if kind == "lookahead" else kind
     return NEW_CARDS if (kind, is_new) == ("cards", True) else kind if kind in DEFAULTS else "mlp"

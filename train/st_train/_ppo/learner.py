@@ -24,7 +24,7 @@ from .collect import Rollout, collect
 from .config import ConfigError, TrainConfig
 from .estimate import estimate
 from .hardware import ONE_CORE, Hardware
-from .objectives import Objective, anchored_objective, clipped_objective, paired_objective
+from .objectives import FORK_LOSSES, Objective, anchored_objective, clipped_objective
 from .process_group import ProcessGroup
 from .sampling import Forking
 from .schedule import pool_interval, schedule_at
@@ -137,7 +137,9 @@ class Learner:
     def _objective(self, rollout: Rollout) -> Objective:
         if rollout.numbers is None:
             return clipped_objective
-        return paired_objective if self.anchor is None else functools.partial(anchored_objective, self.anchor)
+        if self.anchor is None:
+            return FORK_LOSSES[self.config.fork_loss]
+        return functools.partial(anchored_objective, self.anchor)
 
     def _if_memory_runs_out(self, *keys: str) -> contextlib.AbstractContextManager[None]:
         sizes = " or ".join(f"{key} ({getattr(self.config, key)})" for key in keys)

@@ -18,7 +18,8 @@ from .config import TrainConfig
 from .estimate import Targets
 
 _MOVE_FORECAST_WEIGHT = 1 / 6  # Against that of all the lanes' forecasts.
-_ANCHOR_WEIGHT, _ANCHOR_TEMPERATURE = 0.3, 2  # Above 1, it keeps the order of the unlikely moves too.
+_RANKING_TEMPERATURE = 8  # With it, the logits keep about the scale that the other objectives give them.
+_ANCHOR_WEIGHT, _ANCHOR_TEMPERATURE = 0.15, 2  # Above 1, it keeps the order of the unlikely moves too.
 
 
 class Choices(NamedTuple):
@@ -49,6 +50,13 @@ def clipped_objective(
     return choices.weights @ gains, choices.weights @ (boosts * choices.entropies)
 
 
+def _tried_moves(batch: DeviceBatch, choices: Choices, targets: Targets) -> tuple[Tensor, Tensor, Tensor]:
+    """[B, 1 + A], for the move played and its alternatives: whether it exists, its logit and its result."""
+    tried = torch.cat([targets.chosen[:, None], targets.alternatives], 1)
+    logits = choices.logits.gather(0, (batch.starts[:, None] + tried.clamp(min=0)).flatten()).view_as(tried)
+    return tried >= 0, logits, functional.pad(targets.paired_advantages, (1, 0))
+
+
 def paired_objective(
     batch: DeviceBatch, choices: Choices, targets: Targets, config: TrainConfig
 ) -> tuple[Tensor, Tensor]:
@@ -57,24 +65,42 @@ def paired_objective(
     Every one of them has its own result, so there is nothing to correct or clip. The entropy is scaled so
     that a bonus leads to the same probabilities as it does in the clipped objective.
     """
-    tried = torch.cat([targets.chosen[:, None], targets.alternatives], 1)  # [B, 1 + A]
+    exists, logits, results = _tried_moves(batch, choices, targets)
     temperature = config.fork_temperature
-    results = functional.pad(targets.paired_advantages, (1, 0))
-    logits = choices.logits.gather(0, (batch.starts[:, None] + tried.clamp(min=0)).flatten()).view_as(tried)
-    log_shares = (logits / temperature).masked_fill(tried < 0, -1e9).log_softmax(1)
+    log_shares = (logits / temperature).masked_fill(~exists, -1e9).log_softmax(1)
     has_alternatives = targets.alternatives[:, :1] >= 0
     shares = log_shares.exp() * has_alternatives * (temperature / has_alternatives.sum().clamp(min=1))
     return (shares * results).sum(), -temperature * (shares * log_shares).sum()
 
 
+def ranking_objective(
+    batch: DeviceBatch, choices: Choices, targets: Targets, config: TrainConfig
+) -> tuple[Tensor, Tensor]:
+    """For each two moves that were tried, the log-likelihood of their order, weighted by what it was worth.
+
+    This is the loss of RankNet (Burges and others, 2005). Unlike that of the mean result, its gradient does
+    not vanish for a move that the policy rules out. So it learns the rare move that wins a lost ending.
+    """
+    exists, logits, results = _tried_moves(batch, choices, targets)
+    both_tried = exists[:, :, None] & exists[:, None]
+    leads = (results[:, :, None] - results[:, None]).relu() * both_tried
+    likelihoods = functional.logsigmoid((logits[:, :, None] - logits[:, None]) / _RANKING_TEMPERATURE)
+    forked = (targets.alternatives[:, 0] >= 0).sum().clamp(min=1)
+    gain = _RANKING_TEMPERATURE * (leads * likelihoods).sum() / (forked * 2 * exists.shape[1] ** 2)
+    return gain, torch.zeros_like(gain)
+
+
+FORK_LOSSES: dict[str, Objective] = {"mean": paired_objective, "ranking": ranking_objective}
+
+
 def anchored_objective(
     anchor: Network, batch: DeviceBatch, choices: Choices, targets: Targets, config: TrainConfig
 ) -> tuple[Tensor, Tensor]:
-    """The paired objective in the ending, less the divergence from a frozen network before it.
+    """The objective of the forks in the ending, less the divergence from a frozen network before it.
 
     Without that pull, the noise of the ending's gradients spoils the rest of the game.
     """
-    gain, entropy = paired_objective(batch, choices, targets, config)
+    gain, entropy = FORK_LOSSES[config.fork_loss](batch, choices, targets, config)
     with torch.no_grad():
         frozen_logits = anchor(batch).logits
     wanted, own = (

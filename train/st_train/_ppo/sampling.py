@@ -11,6 +11,9 @@ _NOISES = 1 << 18
 _PER_TURN, _PER_DECISION = 40_503, 9_973  # Strides through the noise, each more than there are actions.
 
 
+_COOLEST = 2.5
+
+
 class Forking(NamedTuple):
     """The settings `fork_chance`, `fork_temperature`, `fork_moves` and `fork_deck`."""
 
@@ -21,14 +24,17 @@ class Forking(NamedTuple):
 
 
 def draw_alternatives(
-    rng: np.random.Generator, counts: np.ndarray, logits: np.ndarray, chosen: np.ndarray, number: int
+    rng: np.random.Generator, counts: np.ndarray, logits: np.ndarray, chosen: np.ndarray, forking: Forking
 ) -> np.ndarray:
-    """[B, number]: different moves other than `chosen`, counted among each view's own, or -1."""
-    starts = np.cumsum(counts) - counts
-    scores, rows = (logits + rng.gumbel(size=len(logits))).astype(np.float32), [starts + chosen]
-    for _ in range(number):
-        scores[rows[-1]] = -np.inf
-        rows.append(best_rows(counts, scores))
+    """[B, forking.moves]: different moves other than `chosen`, counted among each view's own, or -1.
+
+    The temperature rises from one to the next, so that some are close rivals and some are disliked.
+    """
+    starts, number = np.cumsum(counts) - counts, forking.moves
+    noise, rows = rng.gumbel(size=len(logits)), [starts + chosen]
+    for temperature in np.geomspace(forking.temperature, min(forking.temperature, _COOLEST), number)[::-1]:
+        noise[rows[-1]] = -np.inf
+        rows.append(best_rows(counts, (logits / float(temperature) + noise).astype(np.float32)))
     exists = np.arange(1, number + 1) < counts[:, None]
     return np.where(exists, np.stack(rows[1:], 1) - starts[:, None], -1)
 

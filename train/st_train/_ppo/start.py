@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from st_agents._code import Code
 from st_agents._load import CODE, Spec, network_named
 from st_agents._networks import CHECKPOINT_NAME, HAVE_FEATURES, HAVE_HISTORIES, NETWORK_KINDS, USERS
-from st_agents._networks._layers import DESIGNS
+from st_agents._networks._layers import DESIGNS, SEE_CARDS
 from st_env import Rules
 from st_env._support import brief, checked, nearest, word
 
@@ -18,7 +18,6 @@ from .defaults import DEFAULT_NETWORK, DEFAULTS, Defaults, column_of
 
 # The settings of a network's size, by the names in its shape.
 SIZES = {name: f"{name}_width" for name in ("lane", "trunk", "move", "head")} | {"depth": "depth"}
-_SEE_CARDS = ("cards", "hybrid")
 _NOT_IN_JOBS = ("save_seconds", "monitor_seconds", "monitor_steps", "monitor_games")
 
 
@@ -76,18 +75,18 @@ def _new_network(config: TrainConfig, kind: str, code: Code | None, table: Defau
         )
     defaults = table[column_of(kind, is_new=True)]
     shape = {name: size for name, key in SIZES.items() if (size := defaults.get(key))} | shape
-    if kind in _SEE_CARDS and config.rules.game == "st1":
+    if kind in SEE_CARDS and config.rules.game == "st1":
         shape["neighbours"] = 32
     return DesignedNetwork(kind, DESIGNS[kind].shape(**shape), config.seed)
 
 
 def _trained_network(config: TrainConfig, kind: str | None, init: Spec) -> Any:
     network = init.network(config.rules, any_variant=True)
-    if (network.kind, kind) == ("cards", "hybrid"):
-        network = network.as_hybrid()
+    if network.kind in SEE_CARDS and kind in SEE_CARDS[SEE_CARDS.index(network.kind) + 1 :]:
+        network = network.as_kind(kind)
     if kind not in (None, network.kind):
         raise ConfigError(f"{init.name} is a network of the kind {network.kind}, so it cannot start {kind}")
-    sizes, can_grow = _given_sizes(config, network.kind), network.kind in _SEE_CARDS
+    sizes, can_grow = _given_sizes(config, network.kind), network.kind in SEE_CARDS
     for name, size in sizes.items():
         if size < (own := getattr(network.shape, name)) or (size > own and not can_grow):
             raise ConfigError(
@@ -111,9 +110,11 @@ def _without_effect(config: TrainConfig, network: Any, forecasts: bool) -> dict[
     if not config.pool_share and "pool_share" not in config.model_fields_set:
         note("without a pool_share above 0", "pool_size")
     if not config.fork_turns:
-        note("without fork_turns", "fork_chance", "fork_temperature", "fork_moves", "fork_deck")
+        note("without fork_turns", "fork_chance", "fork_temperature", "fork_moves", "fork_deck", "fork_loss")
     if config.fork_turns and not config.pool_share:
         note("with fork_turns and no pool", "clip", "entropy_moves")
+    if config.fork_turns and config.fork_loss == "ranking" and not config.pool_share:
+        note("with the fork_loss ranking and no pool", "entropy")
     if not forecasts:
         note("on a network that gives no forecast for the lanes", "lane_weight", "lane_lambda")
     if network.kind != USERS:
@@ -139,7 +140,7 @@ def resolve(given: TrainConfig, network: Any, forecasts: bool, table: Defaults =
     filled |= {key: getattr(network.shape, name, None) for name, key in SIZES.items()}
     filled["network_args"] = _own_args(given, network)
     config = TrainConfig.model_construct(given.model_fields_set, **dict(given) | filled)
-    if config.prune and (network.kind in _SEE_CARDS or network.encoding in HAVE_FEATURES):
+    if config.prune and (network.kind in SEE_CARDS or network.encoding in HAVE_FEATURES):
         raise ConfigError(
             f"prune must be 0 for the network {network.name}, whose moves see each other; odds can prune"
         )

@@ -36,7 +36,8 @@ SeedOption = Annotated[int, typer.Option("--seed", min=0, help="Fixes every deal
 NetworkOption = Annotated[
     str | None,
     typer.Option(
-        "--network", help="hybrid (the default), cards, odds, mlp, or your own, as in my_net.py:Net."
+        "--network",
+        help="hybrid (the default), lookahead, cards, odds, mlp, or your own, as in my_net.py:Net.",
     ),
 ]
 MoveSecondsOption = Annotated[

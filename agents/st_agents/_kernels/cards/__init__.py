@@ -3,4 +3,4 @@
 Nothing here is tuned or estimated, and nothing comes from a bot.
 """
 
-from .rows import LANE_WIDTH, MOVE_WIDTH, SUMMARY_WIDTH, UNIT, as_stored, write_cards
+from .rows import LANE_WIDTH, MOVE_WIDTH, SUMMARY_WIDTH, UNIT, as_stored, try_move, write_cards

@@ -172,7 +172,7 @@ def _write_summary(r: Rules, view: State, unseen: int, row: Floats) -> None:
 
 
 @inner
-def _try_move(r: Rules, view: State, s: State, action: int) -> tuple[int, int]:
+def try_move(r: Rules, view: State, s: State, action: int) -> tuple[int, int]:
     """Make in `s`, a copy, what a move does to a side. Returns its lane, or NONE, and its player."""
     verb, card, lane, me = r.verb[action], r.card[action], r.lane[action] + 0, view.player + 0
     if verb == PLACE:
@@ -312,7 +312,7 @@ def write_cards(
                     reveals, betrays = _newly_proved(r, view, s, card) if shown else (0, 0)
                 copy_state(s, view)
                 s.cancelled = 0
-                lane, p = _try_move(r, view, s, action)
+                lane, p = try_move(r, view, s, action)
                 if lane != NONE:
                     opened = _write_change(r, view, s, lane, p, unseen, opened, sides, row)
                     row[_REVEALS], row[_BETRAYS] = (

@@ -19,12 +19,12 @@ ADDED_WIDTH = 24
 
 
 @kernel
-def add_columns(features: Array, columns: Array, out: Array) -> None:
-    """From int16 [N, WIDTH], the bits of bfloat16, into the last ADDED_WIDTH columns of int8 [N, any].
+def add_columns(features: Array, columns: Array, start: int, out: Array) -> None:
+    """From int16 [N, WIDTH], the bits of bfloat16, into int8 [N, any], from its column `start` on.
 
     Against numpy's `take`, `clip` and casts: 8 times as fast for one view, and 1.2 for 256.
     """
-    words, start = np.empty(len(columns), np.int32), out.shape[1] - ADDED_WIDTH
+    words = np.empty(len(columns), np.int32)
     values = words.view(float32)
     for n in range(len(out)):
         source, target = features[n], out[n, start:]

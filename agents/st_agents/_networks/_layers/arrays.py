@@ -12,9 +12,11 @@ from .._encodings import Encoded
 from .cards import CARDS_DESIGN
 from .design import NetworkOutput
 from .hybrid import HYBRID_DESIGN
+from .lookahead import LOOKAHEAD_DESIGN
 from .odds import ODDS
 
-DESIGNS = {"odds": ODDS, "cards": CARDS_DESIGN, "hybrid": HYBRID_DESIGN}
+DESIGNS = {"odds": ODDS, "cards": CARDS_DESIGN, "hybrid": HYBRID_DESIGN, "lookahead": LOOKAHEAD_DESIGN}
+SEE_CARDS = ("cards", "hybrid", "lookahead")  # Each has the inputs of the one before, and more.
 
 # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise it gives the layers'
 # arrays back to the system after every pass, and a third of the time goes to faulting them in again.

@@ -94,6 +94,12 @@ def _weights(shape: CardsShape) -> Shapes:
     return first | {f"block{i}_{name}": size for i in range(shape.depth) for name, size in block}
 
 
+def with_more_inputs(shapes: Shapes, of_lanes: int, of_moves: int) -> Shapes:
+    """For an encoding that appends so many columns."""
+    added = {"lane_in.weight": of_lanes, "move_in.weight": of_moves}
+    return shapes | {name: (shapes[name][0], shapes[name][1] + more) for name, more in added.items()}
+
+
 class _Grid(NamedTuple):
     """Where the N moves of B views lie, in C columns and R rows. Padding has a column, row and view."""
 

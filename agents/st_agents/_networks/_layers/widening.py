@@ -1,4 +1,4 @@
-"""Giving a trained `cards` or `hybrid` network more units, so that it need not start again.
+"""Giving a trained network with the layers of `cards` more units, so that it need not start again.
 
 Like Net2Net (Chen, Goodfellow and Shlens, 2016), it keeps the function that the network computes.
 """

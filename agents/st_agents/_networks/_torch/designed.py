@@ -12,7 +12,7 @@ from st_env.pickles import pickled_in
 
 from ..._kernels import FLOOR, add_rows, add_rows_gradient, pool_gradient, pool_rows
 from ..._migrations import pickled_network
-from .._layers import DESIGNS, ArrayNetwork, CardsShape, NetworkOutput, from_cards, widened
+from .._layers import DESIGNS, ArrayNetwork, CardsShape, NetworkOutput, widened
 from .device_batch import DeviceBatch
 from .network import Network, fast_dtype, seeded
 
@@ -155,12 +155,16 @@ class DesignedNetwork(Network):
     def forward(self, batch: DeviceBatch) -> NetworkOutput:
         return DESIGNS[self.kind].forward(TorchOps(self, in_float32=self.in_float32), self.shape, batch)
 
-    def as_hybrid(self) -> "DesignedNetwork":
-        """This network of the kind `cards`, with the further inputs, which as yet it ignores."""
-        return DesignedNetwork("hybrid", self.shape)._with(from_cards(self.state_dict()))
+    def as_kind(self, kind: str) -> "DesignedNetwork":
+        """This network as a later one of `SEE_CARDS`, with further inputs that as yet it ignores."""
+        sizes, own = DESIGNS[kind].weights(self.shape), self.state_dict()
+        weights = {name: np.zeros(size, np.float32) for name, size in sizes.items()}
+        for name, each in own.items():
+            weights[name][(*map(slice, each.shape), ...)] = each.numpy()
+        return DesignedNetwork(kind, self.shape)._with(weights)
 
     def at_least(self, sizes: dict[str, int]) -> "DesignedNetwork":
-        """This network of the kind `cards` or `hybrid`, with units and blocks added up to these sizes."""
+        """This network, one of `SEE_CARDS`, with units and blocks added up to these sizes."""
         assert isinstance(self.shape, CardsShape)
         larger = {key: max(size, getattr(self.shape, key)) for key, size in sizes.items()}
         shape, own = self.shape.model_copy(update=larger), self.state_dict()
