@@ -11,7 +11,7 @@ NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 EXPECTED = {
     "1-environments.ipynb": r"the Attacker wins 1\d\.\d% of 4096 games",
     "2-train-and-evaluate.ipynb": r"against random +(9\d|100)\.\d%",
-    "3-house-rule.ipynb": r"retrained from ppo-v2 for 10,000 steps +[+-]\d+\.\d points",
+    "3-house-rule.ipynb": r"retrained from ppo-v3 for 10,000 steps +[+-]\d+\.\d points",
 }
 
 

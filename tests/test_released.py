@@ -37,6 +37,7 @@ FROZEN = {
     "odds": "52e8ef8541a7",
     "ppo-v1": "c2c0f7c0ae77",
     "ppo-v2": "a3ac96d5f066",
+    "ppo-v3": "1e60438b1170",
     "zero-v1": "42c148828fee",
 }
 GUESSED = st_env.rules("st2-tactics-v0")

@@ -27,12 +27,12 @@ def test_a_plain_name_means_the_latest_and_is_written_with_its_version():
         assert st_env.rules(named) == st_env.rules("st2-tactics-v1")
     assert st_env.Game("st2-tactics").record()["rules"] == {"preset": "st2-tactics-v1"}
     names = [st_agents.load(each, "st2").name for each in ("PPO", "ppo+search:9~0.5", "zero", "zero-v1")]
-    assert names == ["ppo-v2", "ppo-v2+search:9~0.5", "zero", "zero-v1"]
+    assert names == ["ppo-v3", "ppo-v3+search:9~0.5", "zero", "zero-v1"]
     result = st_train.tournament(["ppo", "ppo-v1"], "st1", 2, anchor="ppo")
-    assert set(result.to_dict()["ratings"]) == {"ppo-v2", "ppo-v1"} and result.anchor == "ppo-v2"
+    assert set(result.to_dict()["ratings"]) == {"ppo-v3", "ppo-v1"} and result.anchor == "ppo-v3"
     assert result.ratings["ppo"].elo == 0 and result.cross_table["ppo-v1"]["ppo"] >= 0
-    with pytest.raises(st_env.SchottenError, match="ppo-v2 is entered twice"):
-        st_train.tournament(["ppo", "ppo-v2"])
+    with pytest.raises(st_env.SchottenError, match="ppo-v3 is entered twice"):
+        st_train.tournament(["ppo", "ppo-v3"])
 
 
 @pytest.mark.parametrize("preset", ["st2-tactics-v0", "st2-tactics-v1"])
@@ -62,11 +62,11 @@ def test_a_run_goes_on_with_the_version_that_it_began_with(monkeypatch):
     config = json.loads(Path("run/config.json").read_text())
     assert (config["init"], config["opponent"]) == ("ppo-v1", "ppo-v1~0.5")
     with pytest.raises(st_train.ConfigError, match="has init = ppo-v1"):
-        st_train.train(out="run", init="ppo-v2", resume=True)
+        st_train.train(out="run", init="ppo-v3", resume=True)
 
 
 @pytest.mark.parametrize(
-    ("name", "ours"), [("zero", "zero-v1"), ("ppo-v2", "builtin:ppo-v2"), ("odds", "builtin:odds")]
+    ("name", "ours"), [("zero", "zero-v1"), ("ppo-v3", "builtin:ppo-v3"), ("odds", "builtin:odds")]
 )
 def test_a_run_with_a_built_in_agents_name_is_ambiguous(name, ours):
     st_train.train(TINY, out=name, network="odds", monitor_games=2)  # Which itself plays the bot odds.
@@ -97,7 +97,7 @@ def test_a_folder_in_a_tournament_keeps_its_modifiers_and_never_passes_for_ppo()
     os.mkdir("ppo")
     for seed in range(2):
         untrained(Path(f"ppo/{seed}.pt"), "st1", seed)
-    with pytest.raises(st_agents.AgentError, match=r"write \./ppo .* or ppo-v2"):
+    with pytest.raises(st_agents.AgentError, match=r"write \./ppo .* or ppo-v3"):
         st_train.tournament(["ppo", "odds"], games=2)
-    result = st_train.tournament(["./ppo~1", "ppo/+search:9", "ppo-v2"], games=2)
-    assert set(result.ratings) == {"ppo-v2", *(f"ppo/{n}.pt{x}" for n in "01" for x in ("~1", "+search:9"))}
+    result = st_train.tournament(["./ppo~1", "ppo/+search:9", "ppo-v3"], games=2)
+    assert set(result.ratings) == {"ppo-v3", *(f"ppo/{n}.pt{x}" for n in "01" for x in ("~1", "+search:9"))}

@@ -28,7 +28,7 @@ from .._search import DEFAULT_BUDGET, EDITION, LARGE_BUDGET, Search
 
 BOTS: dict[str, type[Agent]] = {"random": RandomBot, "greedy": GreedyBot, "odds": OddsBot}
 # What plays a small search's rollouts: three times as fast, and nearly as strong without tactic cards.
-_QUICK_NETWORKS = {"ppo-v2": "zero-v1"}
+_QUICK_NETWORKS = {"ppo-v2": "zero-v1", "ppo-v3": "zero-v1"}
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,7 +8,7 @@ from st_env._support import unversioned, versions_now
 from ._checkpoints import CHECKPOINT_NAME
 
 SHIPPED = Path(__file__).parents[1] / "weights"  # A folder for each version.
-SHIPPED_VERSIONS = ("ppo-v1", "ppo-v2", "zero-v1")
+SHIPPED_VERSIONS = ("ppo-v1", "ppo-v2", "ppo-v3", "zero-v1")
 SHIPPED_NAMES = (*dict.fromkeys(map(unversioned, SHIPPED_VERSIONS)), *SHIPPED_VERSIONS)
 
 

@@ -127,6 +127,8 @@ def test_the_shipped_studies_make_a_plan(path):
     plan = plan_for(path)
     if path.stem == "fairest":
         assert len(plan.combinations) == 1000 and not plan.refused and not plan.networks
+    elif path.stem == "st2-rulings":
+        assert len({arm.rules for arm in plan.arms}) == 58 and not plan.networks
     elif path.stem.startswith("handicap"):
         assert plan.combinations and not plan.refused and not plan.networks
     else:

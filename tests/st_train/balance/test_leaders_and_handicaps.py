@@ -18,10 +18,10 @@ BOTS = {"rules": "st2", "training": False, "games": 200, "interest": False}
 
 @pytest.mark.parametrize("preset", ["st1", "st2-tactics"])
 def test_the_quick_answer_comes_from_the_network(preset):
-    assert [each.label for each in plan_for(None, rules=preset).series] == ["ppo-v2"]
-    assert plan_for({"rules": preset, "training": False}).subject.label == "ppo-v2"
+    assert [each.label for each in plan_for(None, rules=preset).series] == ["ppo-v3"]
+    assert plan_for({"rules": preset, "training": False}).subject.label == "ppo-v3"
     assert [each.agent for each in plan_for(BOTS | {"fairest": {"hand_size": [5]}}).study.agents] == [
-        "ppo-v2"
+        "ppo-v3"
     ]
 
 
@@ -122,7 +122,7 @@ def test_a_handicap_is_said_as_players_would(changes, said):
     [
         (["greedy", "odds"], "a pairing is two agents"),
         ([["greedy", "nobody"]], r"pairings\[1\].*unknown agent"),
-        ([["greedy", "ppo"], ["greedy", "ppo-v2"]], "listed twice"),
+        ([["greedy", "ppo"], ["greedy", "ppo-v3"]], "listed twice"),
     ],
 )
 def test_a_bad_pairing_is_named_before_any_work(pairings, cause):

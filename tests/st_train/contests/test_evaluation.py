@@ -188,7 +188,7 @@ def test_a_narrow_interval_gets_more_digits():
 
 
 def test_ppo_is_the_shipped_network_of_the_rules(tmp_path, monkeypatch):
-    network = untrained(tmp_path / "weights/ppo-v2/st2.pt", "st2")
+    network = untrained(tmp_path / "weights/ppo-v3/st2.pt", "st2")
     monkeypatch.setattr("st_agents._networks._shipped.SHIPPED", tmp_path / "weights")
     monkeypatch.setattr("st_train._jobs.agents._here", threading.local())
     shipped, own = (evaluate(each, "odds", "st2", games=60, workers=1) for each in (" PPO", network))

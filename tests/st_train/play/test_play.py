@@ -123,7 +123,7 @@ def test_the_default_opponent_is_ppo_with_a_win_estimate(run):
 
 def test_the_default_opponent_and_adviser_are_ppo(run):
     out = run("play", "hint\n")
-    assert "against ppo" in out and "How ppo-v2+search:1000 ranks" in out
+    assert "against ppo" in out and "How ppo-v3+search:1000 ranks" in out
 
 
 def test_undo_takes_back_a_whole_turn_and_its_answer(run):
@@ -263,7 +263,7 @@ def test_the_web_table_resumes_a_record_and_stops_cleanly(tmp_path):
             url, _, key = json.loads(child.stdout.readline())["url"].partition("#table=")
             assert url.startswith("http://127.0.0.1:")
             state = httpx.get(f"{url}api/tables/{key}", trust_env=False, timeout=60).json()
-            assert state["opponent"] == "ppo-v2" and "oil 1" in state["legal"]
+            assert state["opponent"] == "ppo-v3" and "oil 1" in state["legal"]
             child.send_signal(signal.SIGINT)
             assert child.communicate(timeout=60) == (b"", b"") and child.returncode == 0
         finally:

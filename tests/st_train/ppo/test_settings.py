@@ -45,7 +45,7 @@ def test_a_width_widens_the_default_network(width):
 def test_ppo_is_widened_and_its_own_widths_are_recorded():
     st_train.train(TINY, out="run", init="ppo", lane_width=256, learning_rate=1e-9)
     config, view = recorded("run"), st_env.Game("st2", 0).view(0)
-    assert [config[key] for key in ("init", "lane_width", "trunk_width")] == ["ppo-v2", 256, 256]
+    assert [config[key] for key in ("init", "lane_width", "trunk_width")] == ["ppo-v3", 256, 256]
     wide, plain = (st_agents.load(each, "st2").analyse(view) for each in ("run", "ppo"))
     assert wide.moves == pytest.approx(plain.moves, abs=1e-3)
     st_train.train(config, out="again")  # What is recorded is a config like any other.
@@ -68,7 +68,7 @@ def test_exploiters_and_studies_widen_ppo_too():
     [
         ({"prune": 0.01}, "prune must be 0 for the network hybrid"),
         ({"init": "ppo", "prune": 0.01}, "prune must be 0"),
-        ({"init": "ppo", "lane_width": 96}, "lane_width cannot be 96: ppo-v2 has 128"),
+        ({"init": "ppo", "lane_width": 96}, "lane_width cannot be 96: ppo-v3 has 128"),
         ({"init": "ppo-v1", "lane_width": 128}, "lane_width cannot be 128: ppo-v1 has 96"),
         ({"network": "mlp", "lane_width": 96}, "lane_width is not a setting"),
         ({"init": "ppo+search"}, "init takes a network alone"),

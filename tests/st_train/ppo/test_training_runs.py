@@ -247,6 +247,7 @@ def test_the_shipped_configs_are_valid(path):
         path.stem.removeprefix("zero-")
         .removeprefix("ppo-")
         .removesuffix("-start")
+        .removesuffix("-ending")
         .replace("-mixed", "-tactics")
     )
     assert TrainConfig(**read_settings(path)).rules.preset == preset

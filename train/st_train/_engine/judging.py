@@ -23,7 +23,7 @@ _DEFAULT_SECONDS = (8.0, 2.0, 0.5)  # The first that a game's own time reaches.
 _MOST_SECONDS = 600
 MAX_JUDGED_GAMES = 100_000
 # What a move in a rollout takes. These are fixed, so that the clock has no say in a result.
-_MICROSECONDS = {"random": 1, "greedy": 3, "odds": 18, "zero-v1": 55, "ppo-v1": 80}
+_MICROSECONDS = {"random": 1, "greedy": 3, "odds": 18, "zero-v1": 55, "ppo-v1": 80, "ppo-v3": 280}
 _OF_ANY_OTHER = 160
 
 

@@ -160,7 +160,7 @@ class DesignedNetwork(Network):
         sizes, own = DESIGNS[kind].weights(self.shape), self.state_dict()
         weights = {name: np.zeros(size, np.float32) for name, size in sizes.items()}
         for name, each in own.items():
-            weights[name][(*map(slice, each.shape), ...)] = each.numpy()
+            weights[name][tuple(map(slice, each.shape))] = each.numpy()
         return DesignedNetwork(kind, self.shape)._with(weights)
 
     def at_least(self, sizes: dict[str, int]) -> "DesignedNetwork":
