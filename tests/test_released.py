@@ -166,7 +166,8 @@ def test_jobs_that_a_release_did_otherwise_are_done_again(changes, default, is_k
     monkeypatch.setattr("st_train._balance.run._write_report", lambda *_: {})
     study = {"rules": "st2", "agents": [], "games": 2, "training": False, "strength": False}
     study |= {"exploiters": False, "along_training": False} | changes
-    st_train.balance(study, out=tmp_path, workers=1)
+    as_released = study | {"training": study["training"] | {"init": "ppo-v2"}}
+    st_train.balance(as_released, out=tmp_path, workers=1)
     marker, jobs = stored(tmp_path / "study.json"), set(tmp_path.glob("jobs/*"))
     old = {key: marker[key] for key in ("format", "study", "agent_files")} | {"default_network": default}
     (tmp_path / "study.json").write_text(json.dumps(old).replace("ppo-v2", "ppo"))

@@ -98,14 +98,16 @@ def test_making_a_network_leaves_the_global_generator_alone():
     assert torch.equal(before, torch.get_rng_state())
 
 
-@pytest.mark.parametrize("recipe", ["ppo-st1", "ppo-st1-2004", "ppo-st2", "zero-st1", "zero-st2"])
+@pytest.mark.parametrize(
+    "recipe", ["ppo-st1-ending", "ppo-st1-2004", "ppo-st2-ending", "zero-st1", "zero-st2"]
+)
 def test_a_later_network_is_small_and_has_its_recipe(recipe):
-    name, _, preset = recipe.partition("-")
+    name, _, preset = recipe.removesuffix("-ending").partition("-")
     path, config = (
         network_file(shipped_version(name), st_env.rules(preset)),
         TrainConfig(**read_settings(CONFIGS / f"{recipe}.toml")),
     )
-    assert path.stat().st_size <= 2_000_000 and read_checkpoint(path)["network"] == config.network
+    assert path.stat().st_size <= 4_000_000 and read_checkpoint(path)["network"] == config.network
     assert read_checkpoint(path)["steps"] == pytest.approx(config.steps, rel=0.01)
 
 

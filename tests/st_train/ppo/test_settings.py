@@ -60,7 +60,7 @@ def test_exploiters_and_studies_widen_ppo_too():
     training = {"steps": 1, "seeds": 2, "settings": settings}
     st_train.balance(STUDY | {"training": training, "exploiters": False}, out="study", workers=1)
     found = [open_checkpoint(path) for path in Path().rglob("*.pt")]
-    assert [(each["network"], each["shape"]["lane"]) for each in found] == [("hybrid", 256)] * 4
+    assert [(each["network"], each["shape"]["lane"]) for each in found] == [("lookahead", 256)] * 4
 
 
 @pytest.mark.parametrize(
