@@ -23,6 +23,7 @@ from st_agents._networks._encodings import ENCODINGS
 from st_agents._networks._shipped import SHIPPED
 from st_env._games import records_of
 from st_env._games.states import views_of
+from st_train._migrations import VERSIONS_OF_0_2
 from st_train._play import Seating
 
 RELEASE = Path(__file__).with_name("samples") / "release-1"
@@ -166,8 +167,9 @@ def test_jobs_that_a_release_did_otherwise_are_done_again(changes, default, is_k
     monkeypatch.setattr("st_train._balance.run._write_report", lambda *_: {})
     study = {"rules": "st2", "agents": [], "games": 2, "training": False, "strength": False}
     study |= {"exploiters": False, "along_training": False} | changes
-    as_released = study | {"training": study["training"] | {"init": "ppo-v2"}}
-    st_train.balance(as_released, out=tmp_path, workers=1)
+    with monkeypatch.context() as released:
+        released.setattr("st_train._balance.begun.versions_in_use", lambda: dict(VERSIONS_OF_0_2))
+        st_train.balance(study, out=tmp_path, workers=1)
     marker, jobs = stored(tmp_path / "study.json"), set(tmp_path.glob("jobs/*"))
     old = {key: marker[key] for key in ("format", "study", "agent_files")} | {"default_network": default}
     (tmp_path / "study.json").write_text(json.dumps(old).replace("ppo-v2", "ppo"))
