@@ -50,6 +50,11 @@ def claims_after_play(r: Rules, s: State) -> bool:
 
 
 @inner
+def may_retreat(r: Rules, s: State, p: int) -> bool:
+    return r.siege != 0 and p == ATTACKER and r.retreat != 0 and (r.max_retreats == NONE or s.retreats > 0)
+
+
+@inner
 def may_play_tactic(r: Rules, s: State) -> bool:
     return not r.lead_limit or s.tactics_played[s.player] <= s.tactics_played[1 - s.player]
 
@@ -91,7 +96,7 @@ def _offer_tactics(r: Rules, s: State) -> None:
 def _offer_play(r: Rules, s: State) -> None:
     p = s.player
     hand, space = s.hand[p, MAIN], room(r, s, p)
-    retreats = r.siege and p == ATTACKER and r.retreat and (r.max_retreats == NONE or s.retreats > 0)
+    retreats = may_retreat(r, s, p)
     if hand and space:
         groups = 0
         rest = hand

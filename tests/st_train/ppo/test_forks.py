@@ -95,7 +95,7 @@ def test_the_settings_decide_how_often_it_forks_and_how_far_from_its_own_choice(
         forks(forking=Forking(2, 30, 3, None)),
     )
     assert 0.15 < few < 0.35 and 0.45 < many < 0.75
-    assert far > 1.5 * near
+    assert far > 2 * near
 
 
 def line(rules, rollout, evaluate, game, fork_at, turns):

@@ -9,9 +9,7 @@ from st_agents._kernels import best_rows
 
 _NOISES = 1 << 18
 _PER_TURN, _PER_DECISION = 40_503, 9_973  # Strides through the noise, each more than there are actions.
-
-
-_COOLEST = 2.5
+_FIRST_TEMPERATURE = 2.5  # Of the first alternative, unless `fork_temperature` is lower.
 
 
 class Forking(NamedTuple):
@@ -32,7 +30,8 @@ def draw_alternatives(
     """
     starts, number = np.cumsum(counts) - counts, forking.moves
     noise, rows = rng.gumbel(size=len(logits)), [starts + chosen]
-    for temperature in np.geomspace(forking.temperature, min(forking.temperature, _COOLEST), number)[::-1]:
+    lowest = min(forking.temperature, _FIRST_TEMPERATURE)
+    for temperature in np.geomspace(forking.temperature, lowest, number)[::-1]:
         noise[rows[-1]] = -np.inf
         rows.append(best_rows(counts, (logits / float(temperature) + noise).astype(np.float32)))
     exists = np.arange(1, number + 1) < counts[:, None]

@@ -31,12 +31,17 @@ from .threats import GIFTS, HELPERS, LONGEST, NEVER, OUTS, PLAYS, THREAT_SIZE, f
 MOST_UNSEEN = 16  # With more, every column is 0: plans are seldom sure so early, and take long to find.
 _AMPLITUDE = 3  # The columns are rarely other than 0, and would be learned slowly at the others' scale.
 
-# Each half of a row has these columns, first for the mover and then for the other player.
-_LANE_OUTS, _LANE_HELPERS, _LANE_GIFTS = range(NEVER, NEVER + 3)  # After one column for each number of plays.
+# A row has two halves, the mover's and then the other player's. Each begins with a column for each number of
+# plays, from 0 to LONGEST. A lane's goes on with the share of the unseen cards in each set of its threat.
+_LANE_OUTS, _LANE_GIFTS = NEVER, NEVER + 2
+# A move's goes on with whether one play, or two, could win on either of two lanes; how many lanes no play,
+# one and two would claim; and whether lanes that do not win alone would win together, in one play or two.
 _DOUBLE, _CLAIMS, _COMBINED = NEVER, NEVER + 2, NEVER + 5
+# Then come shares of the unseen cards. The last two are of gifts: on every open side, and on average.
 _WINNING_OUTS, _WINNING_HELPERS, _ANY_OUTS, _TRAPPED, _RISKY = range(_COMBINED + 2, _COMBINED + 7)
 LANE_THREATS, MOVE_THREATS = 16, 32
-assert 2 * _LANE_GIFTS < LANE_THREATS and 2 * _RISKY < MOVE_THREATS
+_LANE_HALF, _MOVE_HALF = LANE_THREATS // 2, MOVE_THREATS // 2
+assert _LANE_GIFTS < _LANE_HALF and _RISKY < _MOVE_HALF
 
 
 @inner
@@ -45,12 +50,16 @@ def _put(row: Bytes, column: int, share: float) -> None:
 
 
 @inner
-def _turns_left(r: Rules, view: State, p: int, has_played: bool) -> int:
-    """The cards that a player can still play towards a claim, as far as any plan needs them."""
+def _threat_at(p: int, lane: int) -> int:
+    """Where a player's threat on a lane begins, in a table of all threats."""
+    return (p * MAX_LANES + lane) * THREAT_SIZE
+
+
+@inner
+def _turns_left(r: Rules, view: State, has_played: bool) -> int:
+    """The cards that a claiming player can still play towards a claim, as far as any plan needs them."""
     if not r.siege:
         return LONGEST
-    if p != ATTACKER:
-        return 0
     deck = view.deck_size[MAIN]
     return 1 + deck // 2 if view.player != ATTACKER else (deck + 1) // 2 + (0 if has_played else 1)
 
@@ -69,10 +78,10 @@ def _find_threats(
     So if `before` is not empty, only those that it lists for him are tried.
     """
     for p in range(2):
-        rest, turns = lanes & _claiming_lanes(r, s, p), _turns_left(r, s, p, has_played)
+        rest, turns = lanes & _claiming_lanes(r, s, p), _turns_left(r, s, has_played)
         while rest:
             lane, rest = lowest(rest), without_lowest(rest)
-            at = (p * MAX_LANES + lane) * THREAT_SIZE
+            at = _threat_at(p, lane)
             for cards in (at + HELPERS, at + GIFTS):
                 threats[cards] = before[cards] if len(before) and p == s.player else unseen
             find_threat(r, s, lane, p, unseen, turns, threats[at : at + THREAT_SIZE])
@@ -107,7 +116,7 @@ def _write_move(
     by_plays, rest = 0, lanes  # MAX_LANES bits for each number of plays: the lanes that take so many.
     while rest:
         lane, rest = lowest(rest), without_lowest(rest)
-        by_plays |= bit(lane + MAX_LANES * threats[(p * MAX_LANES + lane) * THREAT_SIZE + PLAYS])
+        by_plays |= bit(lane + MAX_LANES * threats[_threat_at(p, lane) + PLAYS])
     now = by_plays & lanes
     if _wins_by(r, s, scratch, p, now):
         _put(row, 0, 1)
@@ -117,7 +126,7 @@ def _write_move(
     trapped = unseen if places else 0  # The cards that lose wherever the opponent plays them.
     while rest:
         lane, rest = lowest(rest), without_lowest(rest)
-        threat = threats[(p * MAX_LANES + lane) * THREAT_SIZE :]
+        threat = threats[_threat_at(p, lane) :]
         any_outs |= threat[OUTS]
         matters = threat[PLAYS] != NEVER or threat[HELPERS] | threat[GIFTS]
         if matters and _wins_by(r, s, scratch, p, now | bit(lane)):
@@ -157,10 +166,10 @@ def write_threats(rules: Array, views: Array, actions: Array, lanes: Array, move
         copy_state(s, view)
         _find_threats(r, s, r.all_lanes, unseen, False, standing[:0], standing)
         for who in range(2):
-            rest, first = _claiming_lanes(r, view, me ^ who), lanes.shape[2] - LANE_THREATS // (1 + who)
+            rest, first = _claiming_lanes(r, view, me ^ who), lanes.shape[2] - LANE_THREATS + who * _LANE_HALF
             while rest:
                 lane, rest = lowest(rest), without_lowest(rest)
-                threat = standing[((me ^ who) * MAX_LANES + lane) * THREAT_SIZE :]
+                threat = standing[_threat_at(me ^ who, lane) :]
                 _write_lane(threat, unseen, lanes[i, lane, first:])
 
         last = NONE
@@ -184,5 +193,5 @@ def write_threats(rules: Array, views: Array, actions: Array, lanes: Array, move
                 _find_threats(r, s, bit(lane), unseen, has_played, before, after)
             for who in range(2):
                 if _claiming_lanes(r, s, me ^ who):
-                    row = moves[n, moves.shape[1] - MOVE_THREATS // (1 + who) :]
+                    row = moves[n, moves.shape[1] - MOVE_THREATS + who * _MOVE_HALF :]
                     _write_move(r, s, scratch, me ^ who, after, unseen, row)

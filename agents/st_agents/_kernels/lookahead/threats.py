@@ -8,6 +8,7 @@ from st_env._core.bits import bit, lowest, popcount, without_lowest
 from st_env._core.formations import best, would_win
 from st_env._core.jit import inner
 from st_env._core.layout import MAIN, NONE, Rules, State
+from st_env._core.legal import may_retreat
 
 from ..arrays import Integers
 
@@ -65,8 +66,7 @@ def find_threat(r: Rules, s: State, lane: int, p: int, unseen: int, turns: int, 
     need, helpers, gifts = s.capacity[lane] - count, out[HELPERS], out[GIFTS]
     out[PLAYS], out[OUTS], out[HELPERS], out[GIFTS] = _fewest_plays(r, s, lane, p, hand, most), 0, 0, 0
     hand_suffices = out[PLAYS] != NEVER
-    may_retreat = r.siege and r.retreat and (r.max_retreats == NONE or s.retreats > 0)
-    if may_retreat and count and s.capacity[lane] < out[PLAYS]:
+    if may_retreat(r, s, p) and count and s.capacity[lane] < out[PLAYS]:
         s.count[lane, p] = 0
         out[PLAYS] = min(out[PLAYS], _fewest_plays(r, s, lane, p, hand, most))
         s.count[lane, p] = count
