@@ -34,7 +34,7 @@ site: .venv/dev
 	$(BIN)/mkdocs build
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "Python 3.11 to 3.14 is needed: try make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 14) and "Python 3.14 is needed: try make PYTHON=python3.14")'
 	$(PYTHON) -m venv .venv
 
 # One stamp for each extra. torch goes first, so that no other package picks its version.

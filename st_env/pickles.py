@@ -6,17 +6,16 @@ Stored pickles call `restore`, so it keeps its name and its place. Programs have
 import copyreg
 import importlib
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from .errors import FileError
 
 PICKLE_FORMAT = 1
 
-C = TypeVar("C", bound=type)
 _classes: dict[tuple[str, str], Any] = {}
 
 
-def pickled_in(package: str) -> Callable[[C], C]:
+def pickled_in[C: type](package: str) -> Callable[[C], C]:
     """Decorate a class that importing `package` defines. Its subclasses are pickled in the usual way."""
 
     def register(cls: C) -> C:

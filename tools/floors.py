@@ -1,6 +1,6 @@
 """Print pip constraints that hold every direct dependency at the oldest version that we allow.
 
-torch keeps the version of constraints.txt, since an older one comes with gigabytes of CUDA.
+torch keeps the version of constraints.txt, since another one is a further download of gigabytes.
 """
 
 import re

@@ -9,7 +9,7 @@ import pickle
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, TypeAliasType, get_args, get_origin
 
 import numba
 import numpy as np
@@ -19,8 +19,6 @@ from numba.extending import intrinsic
 
 from .compiling import run_compiler
 from .linking import KernelCompiler, call_piece, compile_piece
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 config: Any = numba.config
 COMPILED = not config.DISABLE_JIT
@@ -39,13 +37,15 @@ def record(fields: list[Any]) -> np.dtype:
 
 
 def _numba_type(annotation: Any) -> Any:
+    if isinstance(annotation, TypeAliasType):
+        return _numba_type(annotation.__value__)
     if get_origin(annotation) is Annotated:
         kind = get_args(annotation)[1]
         return numba.from_dtype(kind) if isinstance(kind, np.dtype) else kind
     return _SCALARS[annotation]
 
 
-def inner(function: F) -> F:
+def inner[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that only kernels call: on first use, once, for its annotated types.
 
     Left alone, numba compiles it again for every integer width and constant that it is called with.
@@ -131,7 +131,7 @@ class _Cache(FunctionCache):
             super().save_overload(sig, data)
 
 
-def kernel(function: F, parallel: bool = False) -> F:
+def kernel[F: Callable[..., Any]](function: F, parallel: bool = False) -> F:
     """Compile a function that Python calls. It releases the GIL and is cached on disk where possible."""
     if not COMPILED:
         return function
@@ -152,6 +152,6 @@ def kernel(function: F, parallel: bool = False) -> F:
     return dispatcher
 
 
-def parallel_kernel(function: F) -> F:
+def parallel_kernel[F: Callable[..., Any]](function: F) -> F:
     """A kernel whose `prange` loop runs on numba's threads, which start when it is first called."""
     return kernel(function, parallel=True)

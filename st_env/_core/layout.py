@@ -1,6 +1,6 @@
 """The two records that kernels work on, and the numbers stored in them."""
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -151,6 +151,6 @@ STATE = record(
     ]
 )
 
-Rules: TypeAlias = Annotated[Any, RULES]
-State: TypeAlias = Annotated[Any, STATE]
-Array: TypeAlias = np.ndarray[Any, Any]
+type Rules = Annotated[Any, RULES]
+type State = Annotated[Any, STATE]
+type Array = np.ndarray[Any, Any]

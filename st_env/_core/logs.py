@@ -4,7 +4,7 @@ A game's log is int16 [2, capacity], by viewer, with int64 [2] lengths. An entry
 Events are numbered: the actions, `got` each card, `saw` each card, `pick ?`, and `under` each deck.
 """
 
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 import numba
 
@@ -14,8 +14,8 @@ from .layout import FIRST_TACTIC, MAIN, MAX_HAND, NONE, PUTTING_BACK, SWAP, TACT
 from .piles import deck_of
 from .turn import apply, deal, settle_rewards, shuffle
 
-Log: TypeAlias = Annotated[Array, numba.int16[:, ::1]]
-Lengths: TypeAlias = Annotated[Array, numba.int64[::1]]
+type Log = Annotated[Array, numba.int16[:, ::1]]
+type Lengths = Annotated[Array, numba.int64[::1]]
 
 MOST_AT_ONCE = 2 * (MAX_HAND + 3)  # Entries that one move, or the start of a game, adds to a log.
 

@@ -1,6 +1,6 @@
 """A view as a flat row of small integers. `_rules.observation` names the parts."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 from numba import int8
 
@@ -9,7 +9,7 @@ from .jit import inner
 from .layout import FIRST_TACTIC, MAIN, MAX_SIDE, NONE, OBSERVATION_PARTS, OVER, TACTIC, Array, Rules, State
 from .spreading import spread_8, spread_16, spread_64
 
-Row: TypeAlias = Annotated[Array, int8[::1]]
+type Row = Annotated[Array, int8[::1]]
 
 _HAND, _DISCARD, _SIDES, _LANES, _TABLE, _KNOWN_HAND, _KNOWN_DECK, _EFFECT, _PICKED, _RETREATS = range(
     len(OBSERVATION_PARTS)

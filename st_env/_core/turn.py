@@ -1,6 +1,6 @@
 """The course of a game: the deal, a turn as a state machine with one move per step, and the endings."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 import numba
 
@@ -69,7 +69,7 @@ from .piles import (
     room,
 )
 
-Rewards: TypeAlias = Annotated[Array, numba.float32[::1]]
+type Rewards = Annotated[Array, numba.float32[::1]]
 
 # The parts of a turn that ask for no move. `_run` goes through them until one needs a decision.
 _OPENING, _RECRUITER, _JUDGING, _CLOSING, _HANDING_OVER, _WAITING = range(6)

@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -113,7 +113,7 @@ class Rules(Options):
         return f"moves look like {', '.join(reversed(examples.values()))}"
 
 
-RulesLike: TypeAlias = Rules | str | os.PathLike[str] | Mapping[str, Any]
+type RulesLike = Rules | str | os.PathLike[str] | Mapping[str, Any]
 
 
 @functools.lru_cache(maxsize=256)

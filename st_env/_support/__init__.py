@@ -4,7 +4,6 @@ from .checks import (
     Bool,
     Float,
     Int,
-    M,
     Model,
     Number,
     Word,

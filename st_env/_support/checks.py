@@ -5,14 +5,12 @@ import operator
 import re
 import reprlib
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import numpy as np
 import pydantic
 
 from ..errors import SchottenError
-
-M = TypeVar("M", bound="Model")
 
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 60
@@ -89,7 +87,7 @@ def is_format(version: Any, known: int) -> bool:
     return type(version) in (int, float) and version == known
 
 
-def checked(model: type[M], data: Any, error: type[SchottenError], what: str) -> M:
+def checked[M: Model](model: type[M], data: Any, error: type[SchottenError], what: str) -> M:
     """Validate `data`, or raise `error` naming the first fault and its key. List items count from 1."""
     try:
         return model.model_validate(data)

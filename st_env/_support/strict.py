@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError, core_schema
 
-from .checks import M, Model, no_bool, word
+from .checks import Model, no_bool, word
 
 _PARTS = ("schema", "items_schema", "definitions")  # The keys under which a schema holds others.
 
@@ -53,7 +53,7 @@ def _validator(model: type[Model]) -> SchemaValidator:
     return SchemaValidator(_strict(model.__pydantic_core_schema__))
 
 
-def as_written(model: type[M], data: Any) -> M | None:
+def as_written[M: Model](model: type[M], data: Any) -> M | None:
     """What `checked` would give, if `data` is valid and spelled as we write it. Otherwise ask `checked`."""
     try:
         return _validator(model).validate_python(data)

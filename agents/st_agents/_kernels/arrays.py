@@ -1,6 +1,6 @@
 """The types of the arrays and numbers that kernels hand each other."""
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import numba
 import numpy as np
@@ -12,7 +12,7 @@ float32: Any = np.float32
 
 MAX_MOVES = 192  # Legal at once: a full hand on every lane, with retreats and claims.
 
-Rows: TypeAlias = Annotated[Array, numba.float32[:, ::1]]
-Floats: TypeAlias = Annotated[Array, numba.float32[::1]]
-Integers: TypeAlias = Annotated[Array, numba.int64[::1]]
-Bytes: TypeAlias = Annotated[Array, numba.int8[::1]]
+type Rows = Annotated[Array, numba.float32[:, ::1]]
+type Floats = Annotated[Array, numba.float32[::1]]
+type Integers = Annotated[Array, numba.int64[::1]]
+type Bytes = Annotated[Array, numba.int8[::1]]

@@ -1,7 +1,7 @@
 """Information-set Monte Carlo tree search: one tree, and a new deal for each simulation."""
 
 import math
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 import numba
 import numpy as np
@@ -22,7 +22,7 @@ _FORCED = 100  # Simulations for a forced move: they only serve the win estimate
 # `offers` counts the simulations in which it was legal.
 _LINKS = ("action", "player", "child", "sibling", "visits", "offers")
 NODE = record([*((name, np.int32) for name in _LINKS), ("wins", np.float32)])
-Nodes: TypeAlias = Annotated[Array, numba.from_dtype(NODE)[::1]]
+type Nodes = Annotated[Array, numba.from_dtype(NODE)[::1]]
 
 
 @inner

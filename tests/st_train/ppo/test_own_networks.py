@@ -154,7 +154,7 @@ def test_a_wrong_pairing_of_class_and_run_is_named():
         ("nets.py:Alone", "must return two tensors"),
         ("nets.py:NotANumber", "NaN or infinity in its value"),
         ("nets.py:Steep", "NaN or infinity in its gradients"),
-        ("nets.py:Raises", "raised RuntimeError: mat1 and mat2"),
+        ("nets.py:Raises", "raised RuntimeError: mm: mat1 and mat2"),
         ("nets.py:NoRules", "cannot make the network nets.py:NoRules from the rules"),
         ("nets.py:Missing", "no attribute 'Missing'"),
         ("mpl", "did you mean 'mlp'"),

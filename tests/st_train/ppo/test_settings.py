@@ -52,6 +52,20 @@ def test_ppo_is_widened_and_its_own_widths_are_recorded():
     assert recorded("again") == config
 
 
+def test_a_study_can_retrain_the_ending_of_the_network_that_it_starts_from():
+    training = {
+        "init": "zero",
+        "steps": 1,
+        "seeds": 2,
+        "settings": {"games": 2, "fork_turns": 1, "fork_deck": 4},
+    }
+    study = STUDY | {"training": training, "exploiters": False}
+    st_train.balance(study, out="study", workers=1)
+    assert len(list(Path("study").rglob("*.pt"))) == 2
+    with pytest.raises(st_train.ConfigError, match="so it needs an init"):
+        st_train.balance(study | {"training": training | {"init": "scratch"}}, out="new", workers=1)
+
+
 def test_exploiters_and_studies_widen_ppo_too():
     settings = {"games": 2, "lane_width": 256}
     st_train.exploit(

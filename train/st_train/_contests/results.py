@@ -3,7 +3,7 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from st_agents._load import Spec, with_version
 from st_env import Rules, SchottenError
@@ -16,11 +16,9 @@ from .._stats import Interval
 
 RESULTS_FORMAT = 1
 
-V = TypeVar("V")
-
 
 @pickled_in("st_train")
-class ByAgent(dict[str, V]):
+class ByAgent[V](dict[str, V]):
     """Its keys are agents' names with their versions. As everywhere, `ppo` stands for the latest."""
 
     def __missing__(self, name: str) -> V:

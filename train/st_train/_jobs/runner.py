@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import cloudpickle
 
@@ -19,9 +19,6 @@ from .cluster import Cluster
 from .pool import Pool
 from .processor import cores, one_thread
 from .threads import Threads
-
-J = TypeVar("J")
-R = TypeVar("R")
 
 MAX_WORKERS = 1024
 # Less work than this does not repay starting processes, which must each import numba and torch.
@@ -56,7 +53,7 @@ class Runner:
             self._backend.close()
         dismiss_bots()
 
-    def map(
+    def map[J, R](
         self,
         function: Callable[[J], R],
         jobs: Iterable[J],
@@ -105,7 +102,7 @@ class Runner:
         )
 
 
-def _spread(
+def _spread[J, R](
     submit: Callable[[J], Future[Any]],
     result_of: Callable[[Future[Any]], R],
     slots: Callable[[], int],

@@ -196,8 +196,6 @@ class TrainConfig(Model):
             raise ValueError("'also' is for self-play: a fixed opponent plays one set of rules")
         if self.seat is not None and self.opponent is None:
             raise ValueError("a fixed seat needs a fixed opponent: in self-play the network takes both")
-        if self.fork_deck is not None and self.init is None:
-            raise ValueError("fork_deck teaches only the ending, so it needs an init that knows the rest")
         return self
 
     @property

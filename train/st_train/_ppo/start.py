@@ -152,6 +152,8 @@ def resolve(given: TrainConfig, network: Any, forecasts: bool, table: Defaults =
         raise ConfigError(
             "fork_turns must be 0 for a network that reads the history, which forks do not keep"
         )
+    if config.fork_deck is not None and config.init is None:
+        raise ConfigError("fork_deck teaches only the ending, so it needs an init that knows the rest")
     if config.fork_turns and config.prune:
         raise ConfigError("prune must be 0 with fork_turns, because forks try unlikely moves")
     return config

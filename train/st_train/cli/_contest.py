@@ -4,7 +4,7 @@ import contextlib
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 
@@ -13,8 +13,6 @@ from st_env._support import printable
 
 from .._contests import CONTEST_FILE, Interrupted, Unfinished, deferring_files, write_new
 from ._common import INTERRUPTED, output_kept_clean, print_json
-
-R = TypeVar("R")
 
 WorkersOption = Annotated[
     int | None, typer.Option("--workers", help="Processes. Default: every core, if the work is worth it.")
@@ -74,7 +72,7 @@ def _saved(record: dict[str, Any] | None, folder: Path) -> str | None:
     return None
 
 
-def report(
+def report[R](
     measure: Callable[..., R],
     show: Callable[[R], None],
     as_json: bool,

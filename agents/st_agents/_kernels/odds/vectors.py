@@ -31,11 +31,8 @@ def plain_settle(outlook: Array) -> float:
 def plain_outrank(mine: Array, theirs: Array, tie: float, slope: float) -> float:
     """The chance that an outcome of one outlook beats one of another; a small lead counts in part."""
     lead = mine[STRENGTH : STRENGTH + OUTCOMES, None] + tie - theirs[STRENGTH : STRENGTH + OUTCOMES]
-    return (
-        mine[CHANCE : CHANCE + OUTCOMES]
-        @ np.clip(0.5 + lead * slope, 0, 1)
-        @ theirs[CHANCE : CHANCE + OUTCOMES]
-    )
+    chances = mine[CHANCE : CHANCE + OUTCOMES] @ np.clip(0.5 + lead * slope, 0, 1)
+    return np.dot(chances, theirs[CHANCE : CHANCE + OUTCOMES])
 
 
 def _all(value: float) -> ir.Constant:

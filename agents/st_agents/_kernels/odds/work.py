@@ -1,6 +1,6 @@
 """The scratch record in which a view is assessed, the columns of its features, and the tuned numbers."""
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -69,5 +69,5 @@ WORK = record(
     ]
 )
 
-Work: TypeAlias = Annotated[Any, WORK]
-Tuned: TypeAlias = Annotated[Any, TUNED]
+type Work = Annotated[Any, WORK]
+type Tuned = Annotated[Any, TUNED]

@@ -24,7 +24,7 @@ from pydantic import Field
 from starlette.requests import ClientDisconnect
 
 from st_env import SchottenError
-from st_env._support import MAX_BYTES, Int, M, Model, checked, decode, parse_json
+from st_env._support import MAX_BYTES, Int, Model, checked, decode, parse_json
 
 from ..open_game import OpenGame
 from ..records import from_record
@@ -73,7 +73,7 @@ async def _body(request: Request) -> bytes:
 Body = Annotated[bytes, Depends(_body)]
 
 
-def _read(model: type[M], body: bytes) -> M:
+def _read[M: Model](model: type[M], body: bytes) -> M:
     return checked(model, parse_json(decode(body, "the request"), "the request"), SchottenError, "request")
 
 
