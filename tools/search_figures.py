@@ -1,7 +1,7 @@
 """What a search gains in each phase of a game, and for how much time.
 
     python tools/search_figures.py st2 ppo+search:1000 --over ppo-v2
-    python tools/search_figures.py st2 ppo+search:24000 --over ppo+search --games 20
+    python tools/search_figures.py st2 ppo+search:16000 --over ppo+search --games 20
 
 Both agents play a whole turn from the same positions of the judge's self-play. Where they differ, the judge
 plays both on for four more turns, on the same fresh deals. The gains are in points of one player's game.
@@ -19,7 +19,7 @@ from st_agents._search import Deals, chosen_turns, dealt, hidden_main_cards
 from st_train._stats import z_score
 
 PHASES = ((31, 99), (19, 30), (13, 18), (7, 12), (0, 6))  # Cards in the deck.
-JUDGE, DEALS, TURNS = "ppo-v2", 24, 4
+JUDGE, TURNS = "ppo-v2", 4
 
 
 def turn_starts(judge: st_agents.Agent, games: int, seed: int) -> list[st_env.Game]:
@@ -40,16 +40,18 @@ def whole_turns(agent: st_agents.Agent, starts: st_env.Batch) -> tuple[list[list
     return chosen_turns(agent.act, starts), time.process_time() - started
 
 
-def score_after(judge: st_agents.Agent, start: st_env.Batch, turn: list[int], seed: int) -> float:
+def score_after(judge: st_agents.Agent, start: st_env.Batch, turn: list[int], deals: int, seed: int) -> float:
     view = start.views()
-    orders = Deals(hidden_main_cards(view), np.random.default_rng(seed)).take(DEALS)
-    worlds = dealt(view[[0] * DEALS], np.zeros(DEALS, np.int64), orders)
+    orders = Deals(hidden_main_cards(view), np.random.default_rng(seed)).take(deals)
+    worlds = dealt(view[[0] * deals], np.zeros(deals, np.int64), orders)
     for action in turn[:-1]:
-        worlds.step(np.full(DEALS, action))
-    return float(st_agents.rollout(judge, worlds, np.full(DEALS, turn[-1]), TURNS).mean() / 2)
+        worlds.step(np.full(deals, action))
+    return float(st_agents.rollout(judge, worlds, np.full(deals, turn[-1]), TURNS).mean() / 2)
 
 
-def measure(rules: str, agent: str, over: str, games: int, turns: int, seed: int, last_cards: int) -> None:
+def measure(
+    rules: str, agent: str, over: str, games: int, turns: int, deals: int, seed: int, last_cards: int
+) -> None:
     judge, *players = (st_agents.load(each, rules) for each in (JUDGE, agent, over))
     everything = st_env.Batch.from_games(turn_starts(judge, games, seed), history=True)
     decks, rng, total = everything.views().deck_size, np.random.default_rng(seed), np.zeros(3)
@@ -59,7 +61,7 @@ def measure(rules: str, agent: str, over: str, games: int, turns: int, seed: int
         (own, seconds), (other, _) = (whole_turns(player, starts) for player in players)
         gains = np.zeros(len(starts))
         for row in (row for row in range(len(starts)) if own[row] != other[row]):
-            after = [score_after(judge, starts[[row]], each[row], row) for each in (own, other)]
+            after = [score_after(judge, starts[[row]], each[row], deals, row) for each in (own, other)]
             gains[row] = 100 * in_a_game * (after[0] - after[1])
         found = np.array([gains.mean(), gains.var(ddof=1) / len(gains), seconds / len(gains) * in_a_game])
         total += found
@@ -78,6 +80,7 @@ if __name__ == "__main__":
     parser.add_argument("--over", default=JUDGE, help="The agent that it is compared with.")
     parser.add_argument("--games", type=int, default=400, help="From which the positions come.")
     parser.add_argument("--turns", type=int, default=1000, help="At most, in each phase.")
+    parser.add_argument("--deals", type=int, default=24, help="On which two turns that differ are judged.")
     parser.add_argument("--last-cards", type=int, default=99, help="Leave out the phases with more.")
     parser.add_argument("--seed", type=int, default=71)
     measure(**vars(parser.parse_args()))

@@ -27,8 +27,8 @@ from .proofs import exact_results, quickest_wins
 from .rollout_loop import evaluated, has_method, rollout
 from .turns import LEAST_LOGIT, Turns, likeliest_turns
 
-EDITION = 2  # In the keys of stored games. Raise it whenever the same search would move otherwise.
-DEFAULT_BUDGET, MAX_BUDGET = 6000, 10_000_000
+EDITION = 3  # In the keys of stored games. Raise it whenever the same search would move otherwise.
+DEFAULT_BUDGET, MAX_BUDGET = 4000, 10_000_000
 LARGE_BUDGET = 3000  # From here on, better rollouts and deals are worth more than further ones.
 _SOLVER_POSITIONS, _PROOF_POSITIONS = 100, 5  # For each evaluation of the budget; a proof's for each move.
 _INFERRED_DECK, _INFERENCE_SHARE = 14, 0.15
