@@ -30,7 +30,8 @@ from .turns import LEAST_LOGIT, Turns, likeliest_turns
 EDITION = 3  # In the keys of stored games. Raise it whenever the same search would move otherwise.
 DEFAULT_BUDGET, MAX_BUDGET = 4000, 10_000_000
 LARGE_BUDGET = 3000  # From here on, better rollouts and deals are worth more than further ones.
-_SOLVER_POSITIONS, _PROOF_POSITIONS = 100, 5  # For each evaluation of the budget; a proof's for each move.
+_SOLVER_POSITIONS = 100  # For each evaluation of the budget.
+_PROOF_POSITIONS = {2: 5, 3: 8}  # Likewise, and for each move, by the turns that a proof may take.
 _INFERRED_DECK, _INFERENCE_SHARE = 14, 0.15
 _MOST_CANDIDATES = 2048
 _MOST_ROLLOUTS = 4096  # No more join those that are played at once.
@@ -206,7 +207,8 @@ class Search(Agent):
         """Add to the logits what can be proved. Returns the value, if that is known then."""
         actions = np.argsort(-logits, kind="stable")[: view.mask.sum()]
         turns = 3 if self._budget >= LARGE_BUDGET else 2
-        results = np.where(quickest_wins(view, actions, turns, _PROOF_POSITIONS * self._budget), 1, UNSOLVED)
+        wins = quickest_wins(view, actions, turns, _PROOF_POSITIONS[turns] * self._budget)
+        results = np.where(wins, 1, UNSOLVED)
         if results.max() < 1:
             results = exact_results(view, actions, _SOLVER_POSITIONS * self._budget)
         if results.max() < 1 and (results == UNSOLVED).any():
