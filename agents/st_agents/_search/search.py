@@ -31,7 +31,8 @@ EDITION = 3  # In the keys of stored games. Raise it whenever the same search wo
 DEFAULT_BUDGET, MAX_BUDGET = 4000, 10_000_000
 LARGE_BUDGET = 3000  # From here on, better rollouts and deals are worth more than further ones.
 _SOLVER_POSITIONS = 100  # For each evaluation of the budget.
-_PROOF_POSITIONS = {2: 5, 3: 8}  # Likewise, and for each move, by the turns that a proof may take.
+# By the turns of a proof: the positions that it may visit for each move, for each evaluation of the budget.
+_PROOF_POSITIONS = {2: 5, 3: 8}
 _INFERRED_DECK, _INFERENCE_SHARE = 14, 0.15
 _MOST_CANDIDATES = 2048
 _MOST_ROLLOUTS = 4096  # No more join those that are played at once.
